@@ -1,0 +1,1 @@
+"""Readers, one a format: files in, documents out."""

@@ -1,0 +1,77 @@
+"""WikiExtractor's <doc> files, and MediaWiki's XML dumps."""
+
+import html
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from xml.etree import ElementTree
+from xml.sax.saxutils import unescape
+
+from senses.corpus.documents import Document, Failure, UnreadableError, check_length
+
+_OPENING = re.compile(r"^<doc (.*)>[ \t]*\r?\n", re.MULTILINE)
+_ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|\s*$)')  # older versions leave quotes unescaped
+_CLOSING = "</doc>"
+
+
+def read_extracted(blocks: Iterable[str], file: str) -> Iterator[Document | Failure]:
+    pending: list[str] = []
+    line, length = 1, 0
+    for block in blocks:
+        tail = pending[-1][-len(_CLOSING) :] if pending else ""
+        pending.append(block)
+        check_length(length := length + len(block), line)
+        if _CLOSING in tail + block:
+            *records, rest = "".join(pending).split(_CLOSING)
+            for record in records:
+                yield from _extracted(record, file, line, closed=True)
+                line += record.count("\n")
+            pending, length = [rest], len(rest)
+    if (rest := "".join(pending)).strip():
+        yield from _extracted(rest, file, line, closed=False)
+
+
+def _extracted(record: str, file: str, line: int, *, closed: bool) -> Iterator[Document | Failure]:
+    start = len(record) - len(record.lstrip())
+    while True:
+        at = line + record.count("\n", 0, start)
+        opening = _OPENING.match(record, start)
+        following = record.find("\n<doc ", start) + 1
+        if opening and closed and not following:
+            fields = {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening[1])}
+            text = unescape(record[opening.end() :].rstrip(), {"&quot;": '"'})
+            name = fields.get("title") or fields.get("id") or f"{file}:{at}"
+            yield Document(name, text, fields, "", file, at)
+        else:
+            yield Failure(file, at, "<doc> is never closed" if opening else "text outside <doc>")
+        if not following:
+            return
+        start = following
+
+
+def read_dump(blocks: Iterable[str], file: str) -> Iterator[Document]:
+    """Yield the last revision of each article; redirects and other namespaces are no articles."""
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    root, length = None, 0
+    try:
+        for block in blocks:
+            parser.feed(block)
+            check_length(length := length + len(block))
+            for event, element in parser.read_events():
+                root = element if root is None else root
+                if event == "end" and element.tag.rpartition("}")[2] == "page":
+                    yield from _article(element, file)
+                    root.clear()
+                    length = 0
+        parser.close()
+    except ElementTree.ParseError as error:
+        raise UnreadableError(f"isn't well-formed XML: {error}", error.position[0]) from error
+
+
+def _article(page: ElementTree.Element, file: str) -> Iterator[Document]:
+    texts = page.findall("{*}revision/{*}text")
+    source = texts[-1].text or "" if texts else ""
+    redirects = page.find("{*}redirect") is not None or source[:9].upper() == "#REDIRECT"
+    if source and not redirects and page.findtext("{*}ns", "0") == "0":
+        title = page.findtext("{*}title", "")
+        yield Document(title, source, {"id": page.findtext("{*}id"), "title": title}, "wikitext", file)

@@ -1,0 +1,1 @@
+"""PostgreSQL: the embedded server, connections, tables, and the SQL that users call."""

@@ -1,0 +1,103 @@
+"""Connections to one server, and the translation of the driver's errors."""
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
+
+from senses import folders
+from senses.db.embedded import EmbeddedServer
+from senses.errors import DatabaseError, InputError, NotFoundError
+
+Connection = psycopg.Connection[Any]
+
+# Prepared statements are state on the connection, which a pooler in transaction mode loses.
+_OPTIONS: dict[str, Any] = {
+    "autocommit": True,
+    "prepare_threshold": None,
+    "client_encoding": "utf8",
+    "fallback_application_name": "senses",
+}
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.Error as error:
+        cause = error.diag.message_primary or str(error).strip()
+        message = f"{cause}. {error.diag.message_hint or ''}".strip()
+        if isinstance(error, psycopg.errors.NoDataFound):
+            raise NotFoundError(message) from error
+        if isinstance(error, psycopg.DataError):
+            raise InputError(message) from error
+        raise DatabaseError(f"PostgreSQL: {message}") from error
+
+
+@contextmanager
+def connect(url: str) -> Iterator[Connection]:
+    """Open a connection of one's own, in autocommit mode."""
+    with translated_errors(), psycopg.connect(url, **_OPTIONS) as connection:
+        yield connection
+
+
+class Database:
+    """The server that a URL names or, without one, the embedded server."""
+
+    def __init__(self, url: str | None = None, pool_size: int = 10) -> None:
+        url = url or os.environ.get("SENSES_DATABASE_URL")
+        self.embedded = None if url else EmbeddedServer(folders.home())
+        self._url = _libpq_url(url) if url else ""
+        self._pool_size = pool_size
+        self._pool: ConnectionPool[Connection] | None = None
+        self._opening = threading.Lock()
+
+    def url(self) -> str:
+        """Return a libpq URL, starting the embedded server if need be. It may hold a password."""
+        return self.embedded.ensure_running() if self.embedded else self._url
+
+    @contextmanager
+    def pooled(self) -> Iterator[Connection]:
+        """Borrow a connection, in autocommit mode."""
+        with self._opening:
+            if self._pool is None:
+                self._pool = ConnectionPool(
+                    self.url,
+                    kwargs=_OPTIONS,
+                    min_size=1,
+                    max_size=self._pool_size,
+                    check=ConnectionPool.check_connection,
+                    open=True,
+                )
+            pool = self._pool
+        with translated_errors(), pool.connection() as connection:
+            yield connection
+
+    def close(self) -> None:
+        with self._opening:
+            if self._pool is not None:
+                self._pool.close()
+                self._pool = None
+
+
+def _libpq_url(url: str) -> str:
+    url = re.sub(r"^(postgres(?:ql)?)\+\w+://", r"\1://", url.strip())  # SQLAlchemy's spelling
+    try:
+        parts = conninfo_to_dict(url)
+    except psycopg.Error:
+        parts = None
+    # An unescaped "@" or "/" moves part of the password into a field that errors quote.
+    if parts is None or any(
+        "@" in str(parts.get(field, "")) for field in ("host", "port", "dbname")
+    ):
+        raise InputError(
+            "The database URL can't be read. Write postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+            "and percent-encode any of @ / : % ? # in the password."
+        )
+    return url

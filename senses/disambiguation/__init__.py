@@ -1,0 +1,1 @@
+"""Choosing senses, on arrays: tokens, candidates, and one module a method."""

@@ -1,0 +1,135 @@
+"""`fast` and `first-sense`: the prior, the part of speech, and for `fast` bags of context words."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from senses.arrays import Array, kernel, unit
+from senses.disambiguation import priors, word_classes
+from senses.disambiguation.candidates import Candidates, Choices, choose
+from senses.disambiguation.lexicon import FormIndex, Lexicon
+
+RADII = (2, 8, 40)  # in words that have senses; the whole document is a fourth window
+NEIGHBOUR_ROWS = 1 << 11
+NEIGHBOUR_FEATURES = (2, 3)  # word_classes' features of the word before and the word after
+_HOPELESS = 7.0  # context doesn't lift a sense that is this far behind
+
+
+def context_mixture(lexicon: Lexicon, index: FormIndex) -> tuple[object, Array]:
+    """Return each form's distribution over synsets, and a weight that is low for common forms."""
+    from scipy import sparse
+
+    counts = lexicon.counts[index.senses]
+    shares = ((counts + 1) / lexicon.ranks[index.senses]).astype(np.float32)
+    shape = (len(index.flags), len(lexicon.synset_names))
+    mixture = sparse.csr_array((shares, lexicon.synsets[index.senses], index.offsets), shape)
+    totals = np.diff(np.concatenate([[0], np.cumsum(counts)])[index.offsets])
+    mixture = sparse.diags_array(1 / np.maximum(mixture.sum(axis=1), 1e-9)) @ mixture
+    return mixture, (1 / (1 + totals / 150)).astype(np.float32)
+
+
+def prepare(
+    lexicon: Lexicon, index: FormIndex, weights: Mapping[str, Array], synset_vectors: Array
+) -> dict[str, Array]:
+    """Apply the weights to an edition, giving the tables that `Fast` reads."""
+    mixture, rarity = context_mixture(lexicon, index)
+    words = unit(mixture @ (synset_vectors @ weights["context"])) * rarity[:, None]
+    return {
+        **weights,
+        "tags": word_classes.entry_tags(lexicon, index),
+        "priors": priors.sense_priors(lexicon, weights["prior"]),
+        "sense_vectors": (synset_vectors @ weights["sense"])[lexicon.synsets],
+        "word_vectors": np.vstack([words, np.zeros_like(words[:1])]),  # entry -1 reads the zeros
+    }
+
+
+class Fast:
+    def __init__(self, lexicon: Lexicon, tables: Mapping[str, Array]) -> None:
+        self._lexicon, self._tables = lexicon, tables
+
+    def __call__(self, found: Candidates) -> Choices:
+        scores, abstentions = self.scores(found)
+        sharpness = self._tables["sharpness"][0]
+        return choose(found, scores * sharpness, abstentions * sharpness)
+
+    def first_sense(self, found: Candidates) -> Choices:
+        """Take the first sense of the likeliest lemma and part of speech."""
+        scores, abstentions = self.scores(found, context=False)
+        sharpness = self._tables["sharpness"][1]
+        ranks = self._lexicon.ranks[found.senses]
+        scores = _first_gets_best(scores, ranks, found.offsets)
+        return choose(found, scores * sharpness, abstentions * sharpness)
+
+    def scores(self, found: Candidates, *, context: bool = True) -> tuple[Array, Array]:
+        """Score each candidate, and each word's having no sense at all."""
+        tables, lexicon = self._tables, self._lexicon
+        rows = word_classes.feature_rows(found, tables["tags"])
+        classes = word_classes.class_scores(rows, tables["classes"])
+        scores = priors.without_context(found, lexicon, tables, classes)
+        if context:
+            _add_context(
+                scores,
+                (found.bounds, found.offsets, found.senses, found.entries),
+                rows,
+                (tables["word_vectors"], tables["sense_vectors"], tables["neighbours"]),
+                tables["windows"],
+            )
+        return scores, classes[:, word_classes.ABSTAIN].copy()
+
+
+@kernel
+def _first_gets_best(scores: Array, ranks: Array, offsets: Array) -> Array:
+    """Swap scores, so that within a lemma the first sense has the highest."""
+    for word in range(len(offsets) - 1):
+        first = offsets[word]
+        for i in range(offsets[word] + 1, offsets[word + 1]):
+            if ranks[i] <= ranks[i - 1]:
+                first = i
+            elif scores[i] > scores[first]:
+                scores[i], scores[first] = scores[first], scores[i]
+    return scores
+
+
+@kernel
+def _add_context(
+    scores: Array, found: tuple[Array, Array, Array, Array], rows: Array, tables: tuple[Array, Array, Array], windows: Array
+) -> None:
+    bounds, offsets, senses, entries = found
+    word_vectors, sense_vectors, neighbours = tables
+    width = word_vectors.shape[1]
+    # Running sums of the document's vectors; a window is the difference of two.
+    sums = np.zeros((np.max(np.diff(bounds)) + 1, width), np.float32)
+    query = np.empty(width, np.float32)
+    for document in range(len(bounds) - 1):
+        start, count = bounds[document], bounds[document + 1] - bounds[document]
+        for w in range(count):
+            entry = entries[start + w] if entries[start + w] >= 0 else len(word_vectors) - 1
+            for d in range(width):
+                sums[w + 1, d] = sums[w, d] + word_vectors[entry, d]
+        for w in range(count):
+            low, high = offsets[start + w], offsets[start + w + 1]
+            floor = scores[low]
+            for i in range(low + 1, high):
+                floor = max(floor, scores[i])
+            floor -= _HOPELESS
+            before = rows[start + w, NEIGHBOUR_FEATURES[0]] & (NEIGHBOUR_ROWS - 1)
+            after = rows[start + w, NEIGHBOUR_FEATURES[1]] & (NEIGHBOUR_ROWS - 1)
+            for d in range(width):
+                query[d] = neighbours[0, before, d] + neighbours[1, after, d]
+            for window in range(len(windows)):
+                radius = RADII[window] if window < len(RADII) else count
+                left, right = max(w - radius, 0), min(w + radius + 1, count)
+                squares = np.float32(0.01)  # keeps a nearly empty window from counting in full
+                for d in range(width):
+                    value = sums[right, d] - sums[w + 1, d] + sums[w, d] - sums[left, d]
+                    squares += value * value
+                scale = windows[window] / np.sqrt(squares)
+                for d in range(width):
+                    value = sums[right, d] - sums[w + 1, d] + sums[w, d] - sums[left, d]
+                    query[d] += scale * value
+            for i in range(low, high):
+                if scores[i] > floor:
+                    sense, total = senses[i], np.float32(0)
+                    for d in range(width):
+                        total += query[d] * sense_vectors[sense, d]
+                    scores[i] += total

@@ -1,0 +1,94 @@
+"""Scoring a method on sense-tagged text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from senses.arrays import Array
+from senses.corpus.tagged import TaggedText
+from senses.disambiguation.candidates import Method, find_candidates, with_targets
+from senses.disambiguation.lexicon import FormIndex, Lexicon
+
+_CALIBRATION_BINS = 10
+
+
+def answers(
+    texts: Sequence[TaggedText], method: Method, lexicon: Lexicon, index: FormIndex, *, raw: bool
+) -> tuple[Array, Array]:
+    """Return a sense, or -1, and a confidence for each mark."""
+    found = find_candidates([text.text for text in texts], index)
+    marks = [mark for text in texts for mark in text.marks]
+    shifts = np.repeat(found.tokens.char_bounds[:-1], [len(text.marks) for text in texts])
+    starts, ends = (np.array([[mark.start, mark.end] for mark in marks]) + shifts[:, None]).T
+    senses, confidences = np.full(len(marks), -1), np.zeros(len(marks))
+    if raw:
+        _, answered, words = np.intersect1d(starts, found.spans()[0], return_indices=True)
+    else:
+        groups = lexicon.groups()
+        lists = [groups.get((mark.lemma, mark.word_class), ()) for mark in marks]
+        answered = np.flatnonzero([len(candidates) for candidates in lists])
+        found, words = with_targets(found, starts[answered], ends[answered], [lists[i] for i in answered])
+    choices = method(found)
+    senses[answered], confidences[answered] = choices.senses[words], choices.confidences[words]
+    return senses, confidences
+
+
+@dataclass(frozen=True)
+class WsdScore:
+    """Percentages, but for the counts and the calibration error."""
+
+    f1: float
+    precision: float
+    recall: float
+    instances: int
+    answered: int
+    unknown_keys: int  # instances whose every gold key the loaded edition lacks; they count as wrong
+    calibration_error: float | None
+    by_set: dict[str, float]
+    by_pos: dict[str, float]
+    not_first_sense: float
+
+
+def score(
+    texts: Sequence[TaggedText], senses: Array, confidences: Array, lexicon: Lexicon, *, raw: bool
+) -> WsdScore:
+    marks = [mark for text in texts for mark in text.marks]
+    owners = np.repeat(np.arange(len(marks)), [len(mark.keys) for mark in marks])
+    gold = lexicon.find([key for mark in marks for key in mark.keys])
+
+    def any_key(holds: Array) -> Array:
+        return np.bincount(owners[holds & (gold >= 0)], minlength=len(marks)) > 0
+
+    answered = senses >= 0
+    right = answered & any_key(lexicon.synsets[gold] == lexicon.synsets[senses[owners]])
+    known = any_key(gold >= 0)
+    attempted = answered | raw  # on raw text, a missing answer is a wrong one
+
+    def f1(among: Any) -> float:
+        return round(float(200 * right[among].sum() / max(attempted[among].sum() + among.sum(), 1)), 2)
+
+    def by(labels: list[str]) -> dict[str, float]:
+        return {label: f1(np.array(labels) == label) for label in dict.fromkeys(labels)}
+
+    return WsdScore(
+        f1=f1(np.ones(len(marks), bool)),
+        precision=round(float(100 * right.sum() / max(answered.sum(), 1)), 2),
+        recall=round(float(100 * right.mean()), 2),
+        instances=len(marks),
+        answered=int(answered.sum()),
+        unknown_keys=int((~known).sum()),
+        calibration_error=_calibration_error(confidences[answered & known], right[answered & known]),
+        by_set=by([mark.id.split(".")[0] if mark.id.count(".") == 3 else "all" for mark in marks]),
+        by_pos=by([mark.word_class for mark in marks]),
+        not_first_sense=f1(known & ~any_key(lexicon.ranks[gold] == 1)),
+    )
+
+
+def _calibration_error(confidences: Array, right: Array) -> float | None:
+    """Expected calibration error, over bins of equal width."""
+    if not len(right) or np.isnan(confidences).any():
+        return None
+    bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    return round(float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right)), 4)

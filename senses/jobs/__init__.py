@@ -1,0 +1,1 @@
+"""Jobs: documents in, committed rows out, and rows out again as files."""

@@ -1,0 +1,77 @@
+"""The three kinds of corpus that a job reads: files, a query, and documents made in Python."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from psycopg import sql
+from psycopg.rows import dict_row
+
+from senses.corpus import decoding, records
+from senses.corpus.documents import Document, Failure, ReadOptions
+from senses.corpus.files import Files
+from senses.db.connection import connect
+from senses.errors import InputError
+
+
+@dataclass(frozen=True)
+class Corpus:
+    items: Iterable[Document | Failure]
+    name: str
+    origins: list[str]
+    settings: dict[str, Any]
+    size: int | None = None  # bytes on disk
+    position: Callable[[], int] = int
+    is_live: bool = False
+
+
+def _settings(options: ReadOptions) -> dict[str, Any]:
+    """Keep what changes which text is read. An encoding may be corrected in a later run."""
+    return {key: value for key, value in options._asdict().items() if value and key != "encoding"}
+
+
+def _printable(path: str | Path) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def name_of(path: Path) -> str:
+    path = Path(*(part for part in path.absolute().parts if not re.search("[*?[]", part) or path.exists()))
+    name = path.resolve().name if path.name in ("", "..") else path.name
+    if path.is_file():
+        name = Path(path.stem if path.suffix.lower() in decoding.COMPRESSIONS else name).stem
+    return re.sub(r"[\x00-\x1f]", " ", _printable(name)) or "corpus"
+
+
+def from_paths(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
+    files = Files(paths, options)
+    names = ["stdin" if str(path) == "-" else name_of(Path(path)) for path in paths]
+    origins = ["-" if str(path) == "-" else _printable(Path(path).expanduser().resolve()) for path in paths]
+    name = "+".join(names) if len(names) < 4 else f"{names[0]}+{len(names) - 1}"
+    return Corpus(files, name[:150], origins, _settings(options), files.size, files.position, files.is_live)
+
+
+def from_query(url: str, query: str, options: ReadOptions) -> Corpus:
+    def rows() -> Iterator[records.Record]:
+        with connect(url) as connection, connection.transaction():
+            connection.execute("SET TRANSACTION READ ONLY")
+            with connection.cursor("corpus", row_factory=dict_row) as cursor:
+                cursor.itersize = 500
+                for row in cursor.execute(sql.SQL(query.strip().rstrip(";"))):  # type: ignore[arg-type]
+                    yield None, row
+
+    return Corpus(records.to_documents(rows(), "query", options), "query", [query], _settings(options))
+
+
+def from_documents(documents: Iterable[Any]) -> Corpus:
+    def checked() -> Iterator[Document]:
+        for document in documents:
+            if not isinstance(document, Document) or not all(isinstance(part, str) for part in document[:2]):
+                raise InputError("A corpus is paths, or `senses.Document`s whose name and text are strings.")
+            yield document
+
+    if isinstance(documents, Sequence):
+        return Corpus(checked(), "documents", [], {}, sum(len(document.text) for document in checked()))
+    return Corpus(checked(), "documents", [], {}, is_live=True)

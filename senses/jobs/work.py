@@ -1,0 +1,158 @@
+"""The units of work: annotate a batch and commit it. They run alike here, in a pool or on Dask."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import psycopg
+
+from senses.annotator import Annotations, Annotator, Recipe
+from senses.arrays import Array, offsets_of
+from senses.corpus.markup import plain_text
+from senses.db import copy
+from senses.db.connection import Connection, connect
+from senses.disambiguation.tokens import tokenise
+from senses.errors import SensesError
+from senses.jobs import ledger, passages
+from senses.jobs.passages import Passages
+from senses.jobs.plan import Batch
+from senses.resources import Resources
+
+
+class Totals(NamedTuple):
+    documents: int = 0
+    words: int = 0
+    annotations: int = 0
+
+
+class Sections(NamedTuple):
+    texts: list[str]
+    senses: list[Array]  # of imported text, (n, 3) a section: start, end and sense
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a worker needs to know besides its batch. Without a recipe, senses are imported."""
+
+    url: str = dataclasses.field(repr=False)
+    recipe: Recipe | None
+    settings: dict[str, Any]
+    run: ledger.Run
+    threads: int = 1
+
+    def annotate(self, sections: Sections) -> Passages:
+        resources = Resources(self.url)
+        if self.recipe is None:
+            return passages.pack(_imported(sections, resources), resources)
+        annotator = Annotator(resources, self.recipe, self.threads)
+        if any(self.settings[key] != value for key, value in annotator.settings.items()):
+            raise SensesError("A worker has other weights or another model than the job has.")
+        return passages.pack(annotator.annotate(sections.texts), resources)
+
+    def complete(self, batch: Batch, spread: Callable[..., Iterable[Passages]] | None = None) -> Totals:
+        """Annotate and commit. With `spread`, a `map`, each section is annotated apart."""
+        owners, (texts, senses) = _split(batch)
+        if spread:
+            each = [Sections([text], senses[i : i + 1]) for i, text in enumerate(texts)]
+            parts = list(spread(self.annotate, each))
+        else:
+            parts = [self.annotate(Sections(texts, senses))]
+        starts, sizes, vectors = passages.document_totals(parts, owners)
+        totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()))
+        with connect(self.url) as connection:
+            try:
+                with connection.transaction():
+                    ledger.remove_documents(connection, self.run, batch.replaces)
+                    _write_documents(connection, self.run.job, batch, sizes, vectors)
+                    _write_passages(connection, self.run.job, parts, owners + batch.first_id, starts)
+                    ledger.mark_progress(connection, self.run, *totals)
+            except psycopg.errors.UniqueViolation:
+                # Dask repeats a task whose worker died after it had committed.
+                ledger.mark_progress(connection, self.run, 0, 0, 0)
+        return totals
+
+
+def _split(batch: Batch) -> tuple[Array, Sections]:
+    owners: list[int] = []
+    sections = Sections([], [])
+    for document, text in enumerate(map(plain_text, batch.texts, batch.markups)):
+        if len(text) <= passages.SECTION and not batch.senses:
+            owners.append(document)
+            sections.texts.append(text)
+            continue
+        given = np.array(batch.senses[document] if batch.senses else (), np.int64).reshape(-1, 3)
+        cuts = passages.sections(text)
+        for i in range(1, len(cuts) - 1):  # an imported phrase isn't cut
+            cuts[i] = int(given[given[:, 0] < cuts[i], 1].max(initial=cuts[i]))
+        for start, end in pairwise(cuts):
+            owners.append(document)
+            sections.texts.append(text[start:end])
+            if batch.senses:
+                within = slice(*np.searchsorted(given[:, 0], [start, end]))
+                sections.senses.append(given[within] - [start, start, 0])
+    return np.array(owners), sections
+
+
+def _imported(sections: Sections, resources: Resources) -> Annotations:
+    tokens = tokenise(sections.texts, resources.index.characters)
+    counts = np.array([len(given) for given in sections.senses])
+    starts, ends, senses = np.concatenate(sections.senses).T
+    shifts = np.repeat(tokens.char_bounds[:-1], counts)
+    firsts = np.minimum(np.searchsorted(tokens.ends, starts + shifts, "right"), np.repeat(tokens.bounds[1:] - 1, counts))
+    columns = (column.astype(np.int32) for column in (firsts, starts + shifts, ends + shifts, senses))
+    return Annotations(tokens, offsets_of(counts), *columns, np.full(len(senses), np.nan, np.float32))
+
+
+def _write_documents(connection: Connection, job: int, batch: Batch, sizes: Array, vectors: Array) -> None:
+    count = len(batch.names)
+    ids = np.arange(count) + batch.first_id
+    numbers = {"job": job, "id": ids, "words": sizes[:, 1], "annotations": sizes[:, 3]}
+    copy.copy_columns(
+        connection,
+        f"document_{job}",
+        {name: copy.integers(values, count) for name, values in numbers.items()}
+        | {
+            "digest": copy.byte_strings(batch.digests),
+            "name": copy.texts(batch.names),
+            "file": copy.texts(batch.files),
+            "metadata": copy.json_documents(batch.metadata),
+        },
+    )
+    kept = np.flatnonzero(vectors.any(axis=1))
+    copy.copy_columns(
+        connection,
+        f"document_vector_{job}",
+        {
+            "job": copy.integers(job, len(kept)),
+            "document": copy.integers(ids[kept], len(kept)),
+            "embedding": copy.halfvecs(vectors[kept]),
+        },
+    )
+
+
+def _write_passages(connection: Connection, job: int, parts: Sequence[Passages], documents: Array, starts: Array) -> None:
+    first_section = 0
+    for part in parts:
+        sections, rows = part.owners + first_section, len(part.owners)
+        first_section += len(part.sizes)
+        start_char, token_index, sentence = (part.positions + starts[sections]).T
+        numbers = {"job": job, "document": documents[sections], "start_char": start_char}
+        numbers |= {"token_index": token_index, "sentence": sentence}
+        copy.copy_columns(
+            connection,
+            f"passage_{job}",
+            {name: copy.integers(values, rows) for name, values in numbers.items()}
+            | {
+                "synsets": copy.arrays(part.synsets, part.offsets),
+                "details": copy.arrays(part.details, part.offsets),
+                "text": [copy.Runs(part.text, part.text_offsets)],
+            },
+        )
+    counts = np.bincount(np.concatenate([part.synsets for part in parts])).astype(np.int32)
+    used = np.flatnonzero(counts).astype(np.int32)
+    whole = np.array([0, len(used)])
+    tally = {"synsets": copy.arrays(used, whole), "counts": copy.arrays(counts[used], whole)}
+    copy.copy_columns(connection, "sense_tally", {"job": copy.integers(job, 1), **tally})

@@ -1,0 +1,99 @@
+"""What the methods need from a store, read once and then cached on disk as arrays."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import xxhash
+from psycopg import sql
+
+from senses import folders
+from senses.arrays import Array, cached_arrays
+from senses.db.connection import connect
+from senses.db.copy import read_vectors
+from senses.disambiguation import weights
+from senses.disambiguation.lexicon import FormIndex, Lexicon, build_index, build_lexicon
+from senses.disambiguation.tokens import character_table
+from senses.vectors import models
+
+
+class Resources:
+    def __init__(self, url: str) -> None:
+        self.url = url
+        query = "SELECT w.digest || m.digest FROM senses.wordnet w, senses.model m WHERE id = 1"
+        self._digest = self.rows(query)[0][0]
+
+    def rows(self, query: str, *parameters: Any) -> list[Any]:
+        with connect(self.url) as connection:
+            return connection.execute(query.encode(), parameters, binary=True).fetchall()
+
+    def cached(
+        self, name: str, key: object, compute: Callable[[], Mapping[str, Array]]
+    ) -> dict[str, Array]:
+        """Return arrays that follow from this store's WordNet and from `key`."""
+        digest = xxhash.xxh3_64_hexdigest(repr((self._digest, key)).encode())
+        return cached_arrays(folders.derived(f"{name}-{digest}"), compute)
+
+    @cached_property
+    def lexicon(self) -> Lexicon:
+        def build() -> dict[str, Array]:
+            senses = self.rows("""
+                SELECT synset, member, replace(pos, 's', 'a'), lemma, spelling, sense_key, rank, tag_count
+                FROM senses.sense""")
+            names = [name for (name,) in self.rows("SELECT name FROM senses.synset ORDER BY id")]
+            return build_lexicon(senses, names)._asdict()
+
+        return Lexicon(**self.cached("lexicon", None, build))
+
+    @cached_property
+    def index(self) -> FormIndex:
+        """The forms that every method but MSSA looks for."""
+        return self.index_without(weights.word_list("loose_phrases"))
+
+    def index_without(self, phrases: Collection[str]) -> FormIndex:
+        function_words = [*weights.word_list("function_words"), *"abcdefghijklmnopqrstuvwxyz"]
+
+        def build() -> dict[str, Array]:
+            forms = self.rows(
+                """SELECT form, lemma, pos FROM senses.word_form
+                   WHERE plausible AND lemma <> ALL (%s::text[]) ORDER BY form, position""",
+                list(phrases),
+            )
+            return build_index(self.lexicon, forms, function_words, character_table())._asdict()
+
+        return FormIndex(**self.cached("index", (phrases, function_words), build))
+
+    def paper_index(self, stop_words: Collection[str]) -> FormIndex:
+        """The forms that MSSA looks for: NLTK's readings of single words."""
+
+        def build() -> dict[str, Array]:
+            forms = self.rows("""SELECT form, lemma, pos FROM senses.word_form
+                                 WHERE form ~ '^[a-z]{2,}$' ORDER BY form, position""")
+            stops = [word for word in stop_words if word.isalpha()]
+            characters = character_table(letters_only=True)
+            return build_index(self.lexicon, forms, stops, characters)._asdict()
+
+        return FormIndex(**self.cached("paper-index", sorted(stop_words), build))
+
+    def synset_vectors(self, model: str = models.DEFAULT) -> Array:
+        with connect(self.url) as connection:
+            return models.synset_matrix(connection, models.find(connection, model))
+
+    def gloss_features(self) -> Array:
+        """Return (synsets, 3 * 384): each gloss's vector, and those one and two steps away."""
+        from senses.vectors import graph
+
+        query = sql.SQL("SELECT synset, embedding FROM senses.gloss_vector ORDER BY synset")
+        with connect(self.url) as connection:
+            _, glosses = read_vectors(connection, query)
+        relations = self.rows("SELECT source, kind, target FROM senses.relation")
+        neighbours = graph.neighbour_matrix(relations, len(glosses))
+        return np.hstack([glosses, *graph.surroundings(glosses, neighbours)])
+
+    def lexicographer_files(self) -> Array:
+        """Number each synset's lexicographer file, alike in every edition."""
+        from senses.wordnet.lexnames import LEXNAMES
+
+        names = self.rows("SELECT lexname FROM senses.synset ORDER BY id")
+        return np.array([LEXNAMES.index(name) for (name,) in names])

@@ -1,0 +1,1 @@
+"""Fitting the weights that the methods use. Needs the `train` extra."""

@@ -1,0 +1,63 @@
+"""SemCor and WordNet's own examples, as running text with marks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from senses.corpus.tagged import Mark, TaggedText
+from senses.disambiguation.candidates import find_candidates
+from senses.disambiguation.lexicon import CLASSES
+from senses.resources import Resources
+from senses.wordnet import sources
+
+_WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "RB": "r"}
+_ATTACHED = (".", ",", ";", ":", "?", "!", ")", "]", "'", "n't")
+
+
+def read_semcor() -> list[TaggedText]:
+    return [_read(file) for file in sorted(sources.package("semcor").glob("*/tagfiles/*.xml"))]
+
+
+def _read(file: Path) -> TaggedText:
+    text, marks = "", []
+    for sentence in ElementTree.parse(file).iter("s"):
+        gap = "\n\n" if text else ""
+        for token in sentence:
+            written = token.text or ""
+            text += "" if written.startswith(_ATTACHED) and gap == " " else gap
+            start = len(text)
+            text += written.replace("_", " ").replace("``", '"').replace("''", '"')
+            gap = "" if written in ("``", "(", "[") else " "
+            if token.tag == "wf":
+                marks.append(_mark(token, start, len(text)))
+    return TaggedText(f"{file.parts[-3]}/{file.stem}", text, marks)
+
+
+def _mark(token: ElementTree.Element, start: int, end: int) -> Mark:
+    tag, lemma = token.get("pos", ""), token.get("lemma", "")
+    if "pn" in token.attrib or (tag.startswith(("NNP", "NP")) and not lemma):
+        return Mark(start, end, "name")
+    if token.get("cmd") == "ignore" or "ot" in token.attrib:
+        return Mark(start, end, "")
+    keys = tuple(f"{lemma}%{sense}" for sense in token.get("lexsn", "").split(";") if sense)
+    return Mark(start, end, _WORD_CLASSES.get(tag[:2], ""), lemma, keys)
+
+
+def wordnet_examples(resources: Resources) -> Iterator[TaggedText]:
+    """Yield each example in which one word can be read as the synset that it illustrates."""
+    rows = resources.rows("SELECT id, unnest(examples) FROM senses.synset ORDER BY id")
+    lexicon = resources.lexicon
+    texts = [example[:1].upper() + example[1:] + "." for _, example in rows]
+    found = find_candidates(texts, resources.index)
+    words = np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))
+    documents = np.searchsorted(found.bounds, words, "right") - 1
+    matches = lexicon.synsets[found.senses] == np.array([id for id, _ in rows])[documents]
+    alone = np.bincount(documents[matches], minlength=len(rows)) == 1
+    starts, ends = found.spans()
+    for i in np.flatnonzero(matches & alone[documents]):
+        word, sense, shift = words[i], found.senses[i], found.tokens.char_bounds[documents[i]]
+        span = (int(starts[word] - shift), int(ends[word] - shift))
+        mark = Mark(*span, CLASSES[lexicon.classes[sense]], lexicon.lemma(sense), (lexicon.key(sense),))
+        yield TaggedText("example", texts[documents[i]], [mark])

@@ -1,0 +1,1 @@
+"""The encoder, vector files, and vector models in the store."""

@@ -1,0 +1,28 @@
+"""Smoothing vectors over WordNet's relations."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from senses.arrays import Array, unit
+
+
+def neighbour_matrix(relations: Iterable[tuple[Any, ...]], count: int) -> Any:
+    """Build the row-normalised, symmetric graph of (source, kind, target) but for antonymy."""
+    edges = np.array([(r[0], r[2]) for r in relations if r[1] != "antonym" and r[0] != r[2]]).T
+    graph = sparse.csr_array((np.ones(edges.shape[1], np.float32), edges), (count, count))
+    graph = ((graph + graph.T) > 0).astype(np.float32)
+    return sparse.diags_array(1 / np.maximum(graph.sum(axis=1), 1)) @ graph
+
+
+def surroundings(glosses: Array, graph: Any) -> tuple[Array, Array]:
+    """Return the unit means of the vectors one and two steps from each synset."""
+    near = graph @ glosses
+    return unit(near), unit(graph @ near)
+
+
+def smoothed(glosses: Array, graph: Any) -> Array:
+    near, far = surroundings(glosses, graph)
+    return unit(glosses + near + 0.5 * far)

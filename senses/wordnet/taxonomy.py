@@ -1,0 +1,96 @@
+"""The hypernym closure, and what the similarity measures need to know of each synset."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from senses.wordnet.reading import Relation, Synset
+
+HYPERNYMS = ("hypernym", "instance_hypernym")
+
+
+class Place(NamedTuple):
+    """A synset's place in the taxonomy; the columns of these names say what each holds."""
+
+    ancestors: list[int]
+    distances: list[int]
+    depths: list[int]
+    contents: list[float]
+    root_distance: int | None
+    taxonomy_depth: int | None
+
+
+def without_cycles(relations: list[Relation], count: int) -> list[Relation]:
+    """Drop each hypernym edge that closes a cycle, as Princeton's 3.0 has one."""
+    parents = _parents(relations)
+    on_path: dict[int, bool] = {}
+    dropped = set()
+
+    def visit(synset: int) -> None:
+        on_path[synset] = True
+        for parent in parents[synset]:
+            if on_path.get(parent):
+                dropped.update([(synset, "hypernym", parent), (parent, "hyponym", synset)])
+            elif parent not in on_path:
+                visit(parent)
+        on_path[synset] = False
+
+    for synset in range(count):
+        if synset not in on_path:
+            visit(synset)
+    return [r for r in relations if (r.source, r.kind.removeprefix("instance_"), r.target) not in dropped]
+
+
+def _parents(relations: Sequence[Relation]) -> dict[int, list[int]]:
+    parents = defaultdict(list)
+    for relation in relations:
+        if relation.kind in HYPERNYMS:
+            parents[relation.source].append(relation.target)
+    return parents
+
+
+def places(synsets: Sequence[Synset], relations: Sequence[Relation]) -> Iterator[Place]:
+    parents = _parents(relations)
+    closure: dict[int, dict[int, int]] = {}
+    depth: dict[int, int] = {}
+
+    def climb(synset: int) -> dict[int, int]:
+        if synset not in closure:
+            distances = {synset: 0}
+            for parent in parents[synset]:
+                for ancestor, distance in climb(parent).items():
+                    distances[ancestor] = min(distance + 1, distances.get(ancestor, distance + 1))
+            closure[synset] = distances
+            depth[synset] = max((depth[parent] + 1 for parent in parents[synset]), default=0)
+        return closure[synset]
+
+    members = [i for i, synset in enumerate(synsets) if synset.pos in "nv"]
+    below = Counter(ancestor for i in members for ancestor in climb(i))
+    size = Counter(synset.pos for synset in synsets)
+    content = {i: math.log(size[synsets[i].pos] / count) for i, count in below.items()}
+    deepest = {pos: max(depth[i] for i in members if synsets[i].pos == pos) for pos in "nv"}
+    deepest["v"] += 1  # verbs hang from a virtual root
+    for i, synset in enumerate(synsets):
+        if synset.pos not in "nv":
+            yield Place([], [], [], [], None, None)
+            continue
+        ancestors = sorted(closure[i], key=lambda a: (-depth[a], synsets[a].name))
+        distances = [closure[i][a] for a in ancestors]
+        depths, contents = [depth[a] for a in ancestors], [content[a] for a in ancestors]
+        yield Place(ancestors, distances, depths, contents, max(distances) + 1, deepest[synset.pos])
+
+
+def antonyms(synsets: Sequence[Synset], relations: Sequence[Relation]) -> list[list[int]]:
+    """List each synset's antonyms. A satellite shares its head's, and so do their satellites."""
+    cluster = {i: [i] for i in range(len(synsets))}
+    for source, kind, target, *_ in relations:
+        if kind == "similar_to" and synsets[source].pos == "a" and synsets[target].pos == "s":
+            cluster[source].append(target)
+    found: list[set[int]] = [set() for _ in synsets]
+    for source, kind, target, *_ in relations:
+        if kind == "antonym":
+            for one, other in [(source, target), (target, source)]:
+                for member in cluster[one]:
+                    found[member].update(cluster[other])
+    return [sorted(opposites - {i}) for i, opposites in enumerate(found)]
