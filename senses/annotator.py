@@ -1,33 +1,31 @@
 """A method made ready to run on a store's WordNet. Jobs, `tag` and `evaluate` share it."""
 
 import functools
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from senses.arrays import Array, unit
 from senses.corpus.decoding import read_text
 from senses.db.connection import connect
-from senses.disambiguation import fast, weights
+from senses.disambiguation import fast
 from senses.disambiguation.candidates import Candidates, Method, find_candidates
 from senses.disambiguation.custom import CustomMethod, run_custom
 from senses.disambiguation.tokens import Tokens
-from senses.disambiguation.weights import Weights
+from senses.disambiguation.weights import Weights, stop_words
 from senses.errors import InputError
 from senses.resources import Resources
 from senses.vectors import models
 
+if TYPE_CHECKING:
+    from senses.disambiguation.contextual import Contextual
+
 METHODS = ("contextual", "fast", "first-sense", "mssa", "mssa-d")
 _PAPER_METHODS = ("mssa", "mssa-d")
 _WIDEST_WINDOW = 1000
-
-
-def default_stop_words() -> tuple[str, ...]:
-    return tuple(sorted({*weights.word_list("function_words"), *weights.word_list("auxiliaries")}))
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Recipe:
             raise InputError("--weights goes with --method contextual or fast.")
         if isinstance(stopwords, str | Path):
             stopwords = _read_stop_words(Path(stopwords))
-        stops = default_stop_words() if stopwords is None else sorted({w.lower() for w in stopwords})
+        stops = stop_words() if stopwords is None else sorted({w.lower() for w in stopwords})
         own = None if weights is None else Weights.read(Path(weights), str(method))
         return cls(method, model, window, tuple(stops) if method in _PAPER_METHODS else (), own)
 
@@ -98,13 +96,14 @@ class Annotations(NamedTuple):
 class Annotator:
     def __init__(self, resources: Resources, recipe: Recipe, threads: int = 1) -> None:
         self.resources, self.lexicon, self._recipe = resources, resources.lexicon, recipe
+        self._threads = threads
         self.settings: dict[str, Any] = {"method": recipe.name}
         """What a job records, and what must stay the same for it to go on."""
         self.find: Callable[[Sequence[str]], Candidates] = lambda texts: find_candidates(texts, resources.index)
         self.choose: Method
         match recipe.method:
             case "contextual":
-                self.choose = self._contextual(threads)
+                self.choose = self.contextual()
             case "fast":
                 self.choose = self.fast()
             case "first-sense":
@@ -134,7 +133,7 @@ class Annotator:
 
         return fast.Fast(self.lexicon, resources.cached("fast", used.digest, prepare))
 
-    def _contextual(self, threads: int) -> Method:
+    def contextual(self) -> "Contextual":
         from senses.disambiguation import contextual
         from senses.vectors import encoder
 
@@ -147,7 +146,7 @@ class Annotator:
         self.settings["encoder"] = used.settings["encoder"]
         reader = encoder.load(used.digest[:16], used.settings["encoder"], used.arrays)
         tables = resources.cached("contextual", used.digest, prepare)
-        return contextual.Contextual(self.lexicon, tables, reader, self.fast(), threads)
+        return contextual.Contextual(self.lexicon, tables, reader, self.fast(), self._threads)
 
     def _mssa(self) -> Method:
         from senses.disambiguation import mssa
@@ -172,7 +171,7 @@ class Annotator:
             "model": model.name,
             "model_digest": model.digest,
             "window": recipe.window,
-            "stop_words": hashlib.sha256(" ".join(recipe.stop_words).encode()).hexdigest(),
+            "stop_words": " ".join(recipe.stop_words),
         }
         self.find = functools.partial(mssa.find_words, index=resources.paper_index(recipe.stop_words))
         method = mssa.Mssa(self.lexicon, **tables, refined=model.kind == "senses", window=recipe.window)

@@ -3,10 +3,12 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from senses import __version__
+from senses.errors import InputError
 
 
 def is_root() -> bool:
@@ -59,3 +61,19 @@ def built_once(folder: Path, build: Callable[[Path], object]) -> Path:
                 build(Path(staging))
                 Path(staging).rename(folder)
     return folder
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a place to write, which becomes `path` only if the block ends well."""
+    if path.exists() and not path.is_file() and not path.is_dir():  # a pipe or a device
+        yield path
+        return
+    path = path.resolve()
+    if not path.parent.is_dir() or path.is_dir():
+        raise InputError(f"Can't write {path}: it must name a file in a folder that exists.")
+    with tempfile.TemporaryDirectory(prefix=".senses-", dir=path.parent) as scratch:
+        yield Path(scratch, path.name)
+        if path.exists():
+            shutil.copymode(path, Path(scratch, path.name))
+        Path(scratch, path.name).replace(path)

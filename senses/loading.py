@@ -10,13 +10,16 @@ from pathlib import Path
 import numpy as np
 from psycopg import sql
 
-from senses import workers
+from senses import resources, workers
 from senses.arrays import Array, unit
 from senses.db import copy, schema
 from senses.db.connection import Connection, Database, connect
+from senses.disambiguation import weights
+from senses.disambiguation.candidates import find_candidates
 from senses.errors import InputError
 from senses.progress import Progress
 from senses.vectors import bert, encoder, graph, models
+from senses.vectors.profiles import Links, profiles
 from senses.wordnet import sources, storing
 from senses.wordnet.reading import Sense, Synset, WordNet, edition_of, open_wordnet
 
@@ -80,12 +83,13 @@ def _load(connection: Connection, wordnet: WordNet, progress: Progress) -> None:
         word_tasks = _encode(pool, (word.replace("_", " ") for word in words))
         progress("Storing WordNet", 0, None)
         storing.store(connection, wordnet, synsets, senses, relations)
+        own_senses, mentions = _senses_and_mentions(connection, synsets, words)
         gloss_vectors, text_centre = _centred(gloss_tasks, "Encoding glosses", progress)
         word_vectors, word_centre = _centred(word_tasks, "Encoding words", progress)
     progress("Indexing vectors", 0, None)
     connection.execute(
-        "INSERT INTO senses.wordnet VALUES (%s, %s, %s, %s)",
-        [wordnet.edition, wordnet.digest(), text_centre.tolist(), word_centre.tolist()],
+        "INSERT INTO senses.wordnet VALUES (%s, %s, %s, %s, %s)",
+        [wordnet.edition, wordnet.digest(), text_centre.tolist(), word_centre.tolist(), list(weights.stop_words())],
     )
     ids = copy.numbers(np.arange(len(synsets), dtype=np.int32))
     copy.copy_columns(
@@ -101,7 +105,7 @@ def _load(connection: Connection, wordnet: WordNet, progress: Progress) -> None:
     ) as model:
         smoothed = graph.smoothed(gloss_vectors, graph.neighbour_matrix(relations, len(synsets)))
         model.add_synsets([synset.name for synset in synsets], smoothed)
-        model.add_words(words, word_vectors)
+        model.add_words(words, profiles(word_vectors, smoothed, own_senses, mentions))
     for table in ("wordnet", "model"):
         connection.execute(sql.SQL("ANALYZE {}").format(sql.Identifier("senses", table)))
 
@@ -111,6 +115,20 @@ def _commonest_first(senses: Sequence[Sense]) -> list[str]:
     for sense in senses:
         weight[sense.lemma] += sense.tag_count + 1
     return sorted(weight, key=lambda w: (-weight[w], "_" in w, len(w), w))
+
+
+def _senses_and_mentions(connection: Connection, synsets: Sequence[Synset], words: Sequence[str]) -> tuple[Links, Links]:
+    """Link each word to its own synsets, and to those whose gloss may mean it."""
+    lexicon = resources.read_lexicon(connection)
+    index = resources.read_index(connection, lexicon, weights.word_list("loose_phrases"))
+    places = {word: place for place, word in enumerate(words)}
+    lemmas = np.array([places[lexicon.lemma(sense)] for sense in range(len(lexicon.ranks))])
+    likelihoods = (1 + lexicon.counts) ** 0.4 / lexicon.ranks**0.6
+    found = find_candidates(["; ".join([synset.definition, *synset.examples]) for synset in synsets], index)
+    owners = np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))
+    shares = likelihoods[found.senses] / np.bincount(owners, likelihoods[found.senses])[owners]
+    glosses = np.repeat(np.arange(len(synsets)), np.diff(found.bounds))[owners]
+    return (likelihoods, lemmas, lexicon.synsets), (shares, lemmas[found.senses], glosses)
 
 
 def _encode(pool: Executor, texts: Iterable[str]) -> list[Future[Array]]:

@@ -1,5 +1,6 @@
 """What the methods need from a store, read once and then cached on disk as arrays."""
 
+import string
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
@@ -10,12 +11,27 @@ from psycopg import sql
 
 from senses import folders
 from senses.arrays import Array, cached_arrays
-from senses.db.connection import connect
+from senses.db.connection import Connection, connect
 from senses.db.copy import read_vectors
 from senses.disambiguation import weights
 from senses.disambiguation.lexicon import FormIndex, Lexicon, build_index, build_lexicon
 from senses.disambiguation.tokens import character_table
 from senses.vectors import models
+
+
+def read_lexicon(connection: Connection) -> Lexicon:
+    query = """SELECT synset, member, replace(pos, 's', 'a'), lemma, spelling, sense_key, rank, tag_count
+               FROM senses.sense"""
+    names = connection.execute("SELECT name FROM senses.synset ORDER BY id").fetchall()
+    return build_lexicon(connection.execute(query).fetchall(), [name for (name,) in names])
+
+
+def read_index(connection: Connection, lexicon: Lexicon, without: Collection[str]) -> FormIndex:
+    query = """SELECT form, lemma, pos FROM senses.word_form
+               WHERE plausible AND lemma NOT IN (SELECT unnest(%s::text[])) ORDER BY form, position"""
+    forms = connection.execute(query, [list(without)]).fetchall()
+    function_words = [*weights.word_list("function_words"), *string.ascii_lowercase]
+    return build_index(lexicon, forms, function_words, character_table())
 
 
 class Resources:
@@ -35,16 +51,13 @@ class Resources:
         digest = xxhash.xxh3_64_hexdigest(repr((self._digest, key)).encode())
         return cached_arrays(folders.derived(f"{name}-{digest}"), compute)
 
+    def _read(self, reader: Callable[..., Any], *arguments: Any) -> Any:
+        with connect(self.url) as connection:
+            return reader(connection, *arguments)
+
     @cached_property
     def lexicon(self) -> Lexicon:
-        def build() -> dict[str, Array]:
-            senses = self.rows("""
-                SELECT synset, member, replace(pos, 's', 'a'), lemma, spelling, sense_key, rank, tag_count
-                FROM senses.sense""")
-            names = [name for (name,) in self.rows("SELECT name FROM senses.synset ORDER BY id")]
-            return build_lexicon(senses, names)._asdict()
-
-        return Lexicon(**self.cached("lexicon", None, build))
+        return Lexicon(**self.cached("lexicon", None, lambda: self._read(read_lexicon)._asdict()))
 
     @cached_property
     def index(self) -> FormIndex:
@@ -52,17 +65,7 @@ class Resources:
         return self.index_without(weights.word_list("loose_phrases"))
 
     def index_without(self, phrases: Collection[str]) -> FormIndex:
-        function_words = [*weights.word_list("function_words"), *"abcdefghijklmnopqrstuvwxyz"]
-
-        def build() -> dict[str, Array]:
-            forms = self.rows(
-                """SELECT form, lemma, pos FROM senses.word_form
-                   WHERE plausible AND lemma <> ALL (%s::text[]) ORDER BY form, position""",
-                list(phrases),
-            )
-            return build_index(self.lexicon, forms, function_words, character_table())._asdict()
-
-        return FormIndex(**self.cached("index", (phrases, function_words), build))
+        return FormIndex(**self.cached("index", phrases, lambda: self._read(read_index, self.lexicon, phrases)._asdict()))
 
     def paper_index(self, stop_words: Collection[str]) -> FormIndex:
         """The forms that MSSA looks for: NLTK's readings of single words."""

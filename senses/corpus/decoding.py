@@ -14,6 +14,7 @@ from senses.corpus.documents import LONGEST_DOCUMENT, UnreadableError, check_len
 from senses.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
+BAD_BYTES = "has bytes that its encoding lacks; try --encoding"
 _BLOCK = 1 << 20
 _MOST_EXPANSION = 200  # prose shrinks to a quarter, and repetitive logs to a fiftieth
 _CONTROLS = re.compile("[\0-\x08\x0e-\x19]")
@@ -118,26 +119,28 @@ def lines(blocks: Iterable[str]) -> Iterator[str]:
 
 
 @contextmanager
-def open_lines(path: Path, encoding: str | None = None) -> Iterator[Iterator[str]]:
-    """Read the lines of a file that must be whole, such as a list of word pairs."""
-
-    def checked(raw: IO[bytes]) -> Iterator[str]:
-        for number, line in enumerate(lines(text_blocks(raw, path.name, encoding)), 1):
-            if not line.isascii() and bad_bytes(line) is not None:
-                raise UnreadableError("has bytes that its encoding lacks; try --encoding", number)
-            yield line
-
-    check_encoding(encoding)
+def opened(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that must be whole, such as a list of pairs: any fault in it is an InputError."""
     try:
-        with path.open("rb") as raw:
-            yield checked(raw)
+        raw = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+    try:
+        with raw:
+            yield raw
     except (UnreadableError, UnicodeError) as error:
         line = getattr(error, "line", None)
         raise InputError(f"{path}{f', line {line},' if line else ''} {error}.") from error
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+
+
+def checked_lines(raw: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+    check_encoding(encoding)
+    for number, line in enumerate(lines(text_blocks(raw, name, encoding)), 1):
+        if not line.isascii() and bad_bytes(line) is not None:
+            raise UnreadableError(BAD_BYTES, number)
+        yield line
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    with open_lines(path, encoding) as found:
-        return joined(found)
+    with opened(path) as raw:
+        return joined(checked_lines(raw, path.name, encoding))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from senses.corpus.decoding import read_text
 from senses.errors import InputError
 
 _WORD_CLASSES = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
@@ -33,8 +34,6 @@ def key_file(xml: Path) -> Path:
 
 def read_tagged(xml: Path, keys: Path | None = None, *, sentence_break: str = "\n") -> Iterator[TaggedText]:
     """Yield each `<text>`, with tokens joined by spaces, and a mark an `<instance>`."""
-    from senses.corpus.decoding import read_text
-
     keys = keys or key_file(xml)
     if not keys.is_file():
         raise InputError(f"The senses of {xml} should be in {keys}, which isn't there.")

@@ -51,6 +51,7 @@ wordnet = Table(
     _required("digest", Text),
     _required("text_centre", ARRAY(REAL)),
     _required("word_centre", ARRAY(REAL)),
+    _required("stop_words", ARRAY(Text), comment="What query_senses and contexts pass over"),
     comment="The loaded edition, and the means that centre the encoder's vectors. One row.",
 )
 synset = Table(

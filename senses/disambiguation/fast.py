@@ -1,6 +1,7 @@
 """`fast` and `first-sense`: the prior, the part of speech, and for `fast` bags of context words."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ NEIGHBOUR_FEATURES = (2, 3)  # word_classes' features of the word before and the
 _HOPELESS = 7.0  # context doesn't lift a sense that is this far behind
 
 
-def context_mixture(lexicon: Lexicon, index: FormIndex) -> tuple[object, Array]:
+def context_mixture(lexicon: Lexicon, index: FormIndex) -> tuple[Any, Array]:
     """Return each form's distribution over synsets, and a weight that is low for common forms."""
     from scipy import sparse
 

@@ -57,8 +57,8 @@ def create(connection: Connection, name: str, settings: Mapping[str, Any], corpu
     if differing := [key for key in sorted({*stored, *settings}) if stored.get(key) != settings.get(key)]:
         key = "method" if "method" in differing else differing[0]
         raise InputError(
-            f"The job {name!r} has other settings: its {key} is {stored.get(key)}, not "
-            f"{settings.get(key)}. Choose another name with --job, or remove that job."
+            f"The job {name!r} has other settings: its {key} is {stored.get(key)!s:.40}, not "
+            f"{settings.get(key)!s:.40}. Choose another name with --job, or remove that job."
         )
     if not named and stored_corpus != list(corpus):
         raise InputError(

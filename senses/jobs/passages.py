@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,9 @@ SECTION = 500_000  # characters; context doesn't reach from one section of a doc
 _BREAKS = [re.compile(pattern) for pattern in (r"\n[ \t\r]*\n", r"[.!?]\s", r"\s")]
 # Bytes of text and annotations in a row. Four rows then fill a page, and none is compressed.
 _ROW_BYTES, _ANNOTATION_BYTES = 1920, 12
-# The bit fields of a detail, lowest first; senses._annotation in annotations.sql reads them.
+# The bit fields of a detail, lowest first; senses._annotation reads them.
 _LENGTH, _TOKEN, _SENTENCE, _MEMBER, _CONFIDENCE = 11, 21, 32, 43, 51
-NO_CONFIDENCE = 1023
+_NO_CONFIDENCE = 1023
 
 
 class Passages(NamedTuple):
@@ -46,7 +47,7 @@ def sections(text: str) -> list[int]:
 def pack(annotations: Annotations, resources: Resources) -> Passages:
     tokens, lexicon, senses = annotations.tokens, resources.lexicon, annotations.senses
     text = np.frombuffer(bytearray(tokens.text.encode()), np.uint8)
-    thousandths = np.nan_to_num(np.rint(annotations.confidences * 1000), nan=NO_CONFIDENCE)
+    thousandths = np.nan_to_num(np.rint(annotations.confidences * 1000), nan=_NO_CONFIDENCE)
     details = thousandths.astype(np.int64) << _CONFIDENCE | lexicon.members[senses].astype(np.int64) << _MEMBER
     synsets = lexicon.synsets[senses]
     last_sentences = np.append(tokens.sentences, -1)[tokens.bounds[1:] - 1] + 1
@@ -60,6 +61,13 @@ def pack(annotations: Annotations, resources: Resources) -> Passages:
     )
     vectors = _sums(annotations.bounds, synsets, _topic_vectors(resources))
     return Passages(owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors)
+
+
+def unpack(details: Array) -> tuple[Array, ...]:
+    """Return start, length, token and sentence within the row, member, and confidence."""
+    shifts = (0, _LENGTH, _TOKEN, _SENTENCE, _MEMBER, _CONFIDENCE, 63)
+    *fields, thousandths = (details >> low & (1 << high - low) - 1 for low, high in pairwise(shifts))
+    return *fields, np.where(thousandths == _NO_CONFIDENCE, np.nan, thousandths / 1000)
 
 
 def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Array, Array]:

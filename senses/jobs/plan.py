@@ -12,7 +12,7 @@ from typing import NamedTuple
 import orjson
 import xxhash
 
-from senses.corpus.decoding import bad_bytes
+from senses.corpus.decoding import BAD_BYTES, bad_bytes
 from senses.corpus.documents import LONGEST_DOCUMENT, Document, Failure
 from senses.corpus.markup import MARKUPS
 
@@ -91,7 +91,7 @@ class Planner:
             name.encode()
         except (UnicodeError, TypeError) as error:
             lines_in = bad_bytes(text) or 0
-            cause = "has bytes that its encoding lacks; try --encoding"
+            cause = BAD_BYTES
             if isinstance(error, TypeError) and "UTF-8" not in str(error):
                 cause = f"its other fields can't be stored: {error}"
             return Failure(file or ascii(name), line and line + lines_in, cause)

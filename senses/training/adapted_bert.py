@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from senses.arrays import Array
 from senses.training.objective import dropout
 from senses.vectors.bert import Checkpoint
 
@@ -27,9 +26,6 @@ class AdaptedBert(nn.Module):
                 self.adapters[f"{layer}.down"] = nn.Parameter(torch.randn(rank, inputs) / inputs**0.5)
                 self.adapters[f"{layer}.up"] = nn.Parameter(torch.zeros(outputs, rank))
         self._registered = nn.ParameterList(self.adapters.values())
-
-    def arrays(self) -> dict[str, Array]:
-        return {name: value.detach().cpu().numpy() for name, value in self.adapters.items()}
 
     def forward(self, pieces: Tensor, present: Tensor) -> Tensor:
         """Map (texts, length) pieces to their states; `present` is false for padding."""

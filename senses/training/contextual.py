@@ -14,17 +14,16 @@ from senses.disambiguation.lexicon import Lexicon
 from senses.disambiguation.word_classes import ABSTAIN, COLUMNS
 from senses.progress import Progress
 from senses.training.adapted_bert import AdaptedBert
-from senses.training.examples import SENSE, UNKNOWN, Examples
-from senses.training.objective import Prior, Targets, dropout, exported, losses
+from senses.training.examples import UNKNOWN, Examples
+from senses.training.objective import Prior, Targets, dropout, losses, named_weights
 from senses.vectors.bert import Checkpoint
 from senses.vectors.encoder import WordPieces
 from senses.wordnet.lexnames import LEXNAMES
-import os
-H=lambda k,d: float(os.environ.get(k,d))
 
 _RANK = 32
 _HIDDEN = 512
-_PIECES_A_STEP = int(H("BS",2048))
+_ENCODER_RATE, _HEAD_RATE = 1e-3, 1.5e-3
+_PIECES_A_STEP = 2048
 
 
 class Batch(NamedTuple):
@@ -49,7 +48,7 @@ class Head(nn.Module):
 
     def synset_vectors(self, glosses: Tensor, files: Tensor) -> Tensor:
         hidden = functional.relu(glosses @ self.gloss_hidden + self.file_hidden[files])
-        hidden = dropout(hidden, H("HD",0.2), self.training)
+        hidden = dropout(hidden, 0.3, self.training)
         return glosses @ self.gloss + hidden @ self.gloss_output
 
 
@@ -65,11 +64,11 @@ class ContextualModel(nn.Module):
         self.head = Head(self.encoder.config["hidden_size"], glosses.shape[1])
         self.to(self.device)
 
-    def arrays(self) -> dict[str, Array]:
-        return exported(self.head) | self.encoder.arrays()
+    def trained(self) -> dict[str, Tensor]:
+        return named_weights(self.head) | self.encoder.adapters
 
-    def forward(self, batch: Batch) -> tuple[Targets, Tensor, Tensor, Tensor]:
-        """Return the labelled words, their scores and abstentions, and a loss over all synsets."""
+    def forward(self, batch: Batch) -> tuple[Targets, Tensor, Tensor]:
+        """Return the labelled words, their candidates' scores, and their abstentions."""
         words, places, pooled = self._read(batch)
         targets = Targets.of(batch.examples, words, self.lexicon, self.device)
         synsets, columns = targets.synsets.unique(return_inverse=True)
@@ -78,14 +77,9 @@ class ContextualModel(nn.Module):
             queries = (own @ self.head.query[0].T).float() + self.head.query_bias
             queries = queries + (shared @ self.head.query[1].T)[places]
             vectors = self.head.synset_vectors(self.glosses[synsets], self.files[synsets])
-            matches = (queries[:, :-COLUMNS] @ vectors.T).float()
+        matches = (queries[:, :-COLUMNS].index_select(0, targets.owners) * vectors.float().index_select(0, columns)).sum(1)
         classes = queries[:, -COLUMNS:]
-        scores = matches[targets.owners, columns] + self.head.base(targets, classes)
-        # Telling the right gloss from those of other words teaches senses that SemCor lacks.
-        sensed = torch.as_tensor(batch.examples.labels[words] == SENSE, device=self.device)
-        right = targets.right & sensed[targets.owners]
-        contrast = functional.cross_entropy(matches[targets.owners[right]], columns[right], reduction="sum")
-        return targets, scores, classes[:, ABSTAIN], contrast
+        return targets, matches + self.head.base(targets, classes), classes[:, ABSTAIN]
 
     def _read(self, batch: Batch) -> tuple[Array, Array, tuple[Tensor, Tensor]]:
         """Return the labelled words, the window of each, and the words' and windows' mean states."""
@@ -131,7 +125,8 @@ def batches(examples: Examples, splitter: WordPieces, length: int, random: np.ra
         yield Batch(examples, group)
 
 
-def fit(model: ContextualModel, sets: Sequence[Examples], epochs: int, progress: Progress) -> dict[str, Array]:
+def fit(model: ContextualModel, sets: Sequence[Examples], epochs: int, pace: float, progress: Progress) -> None:
+    """Train; `pace` scales the learning rates."""
     random = np.random.default_rng(0)
     steps = []
     for epoch in range(epochs):
@@ -141,23 +136,20 @@ def fit(model: ContextualModel, sets: Sequence[Examples], epochs: int, progress:
         steps += [planned[i] for i in random.permutation(len(planned))]
     matrices = [value for name, value in model.head.named_parameters() if "base." not in name]
     groups = [
-        {"params": model.encoder.parameters(), "lr": H("LR",1.5e-3), "weight_decay": H("WD",0.05)},
-        {"params": matrices, "lr": H("HLR",1e-3)},
+        {"params": model.encoder.parameters(), "lr": _ENCODER_RATE, "weight_decay": 0.05},
+        {"params": matrices, "lr": _HEAD_RATE},
         {"params": model.head.base.parameters(), "lr": 5e-3},
     ]
     optimiser = torch.optim.AdamW(groups, weight_decay=0, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: min((step + 1) / (0.04 * len(steps) + 1), 1 - step / len(steps))
+        optimiser, lambda step: pace * min((step + 1) / (0.04 * len(steps) + 1), 1 - step / len(steps))
     )
     model.train()
     for step, batch in enumerate(steps):
-        targets, scores, abstentions, contrast = model(batch)
-        loss = losses(targets, scores, abstentions).sum() + H("CON",0.2) * contrast
         optimiser.zero_grad()
-        (loss / len(abstentions)).backward()
+        losses(*model(batch)).mean().backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimiser.step()
         schedule.step()
         progress("Training", step + 1, len(steps))
     model.eval()
-    return model.arrays()

@@ -1,5 +1,7 @@
 """Fitting `fast`. The forward pass mirrors its kernels, and a test holds the two together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -10,16 +12,15 @@ from senses.disambiguation import fast, word_classes
 from senses.disambiguation.lexicon import FormIndex, Lexicon
 from senses.progress import Progress
 from senses.training.examples import UNKNOWN, Examples
-from senses.training.objective import Prior, Targets, dropout, exported, losses
-import os
-H=lambda k,d: float(os.environ.get(k,d))
-WIDTH = int(H("W",64))
-EPOCHS = int(H("EP",4))
+from senses.training.objective import Prior, Targets, dropout, losses, named_weights
+
+WIDTH = 96
 
 
 class FastModel(nn.Module):
     def __init__(self, lexicon: Lexicon, index: FormIndex, synset_vectors: Array) -> None:
         super().__init__()
+        self.lexicon, self.index = lexicon, index
         mixture, rarity = fast.context_mixture(lexicon, index)
         self.synset_vectors = torch.as_tensor(synset_vectors)
         self.word_vectors = torch.as_tensor(mixture @ synset_vectors)
@@ -32,6 +33,9 @@ class FastModel(nn.Module):
         self.neighbours = nn.Parameter(torch.zeros(2, fast.NEIGHBOUR_ROWS, WIDTH))
         self.classes = nn.Parameter(torch.zeros(word_classes.ROWS, word_classes.COLUMNS))
         self.base = Prior()
+
+    def trained(self) -> dict[str, Tensor]:
+        return named_weights(self)
 
     def forward(self, entries: Tensor, words: Tensor, rows: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
         """Score the `words` of one document, whose every word has one of `entries`."""
@@ -46,15 +50,14 @@ class FastModel(nn.Module):
             window = sums[right] - sums[left] - vectors[words]
             query = query + weight * window / (window.square().sum(1, keepdim=True) + 0.01).sqrt()
         classes = functional.dropout1d(self.classes[rows], 0.25, self.training).sum(1)
-        senses = dropout(self.synset_vectors[targets.synsets], H("DO",0.2), self.training) @ self.sense
+        senses = dropout(self.synset_vectors[targets.synsets], 0.2, self.training) @ self.sense
         scores = self.base(targets, classes) + (query[targets.owners] * senses).sum(1)
         return scores, classes[:, word_classes.ABSTAIN]
 
 
-def fit(
-    model: FastModel, lexicon: Lexicon, index: FormIndex, sets: list[Examples], epochs: int, progress: Progress
-) -> dict[str, Array]:
-    tags = word_classes.entry_tags(lexicon, index)
+def fit(model: FastModel, sets: Sequence[Examples], epochs: int, pace: float, progress: Progress) -> None:
+    """Train; `pace` scales the learning rates."""
+    lexicon, tags = model.lexicon, word_classes.entry_tags(model.lexicon, model.index)
     documents = []
     for examples in sets:
         found = examples.found
@@ -65,14 +68,14 @@ def fit(
                 targets = Targets.of(examples, start + words, lexicon)
                 documents.append((*map(torch.as_tensor, inputs), targets))
     groups = [
-        {"params": [model.context, model.sense], "lr": H("LR",2e-3)},
+        {"params": [model.context, model.sense], "lr": 2e-3},
         {"params": [model.windows, *model.base.parameters()], "lr": 2e-2},
-        {"params": [model.neighbours], "lr": H("NLR",1e-2), "weight_decay": H("NWD",0.1)},
+        {"params": [model.neighbours], "lr": 1e-2, "weight_decay": 0.1},
         {"params": [model.classes], "lr": 3e-2, "weight_decay": 0.02},
     ]
     optimiser = torch.optim.AdamW(groups, weight_decay=0, eps=1e-6, fused=True)
     steps = epochs * len(documents)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, pace, 0, steps)
     random = np.random.default_rng(0)
     model.train()
     for step, i in enumerate(np.concatenate([random.permutation(len(documents)) for _ in range(epochs)])):
@@ -84,4 +87,3 @@ def fit(
         schedule.step()
         progress("Training", step + 1, steps)
     model.eval()
-    return exported(model)

@@ -70,13 +70,9 @@ def losses(targets: Targets, scores: Tensor, abstentions: Tensor) -> Tensor:
     return total.log() - (right + 1e-20).log()
 
 
-def exported(module: nn.Module) -> dict[str, Array]:
-    """Return the trained parameters, named as the annotators name them."""
-    return {
-        name.removeprefix("base."): value.detach().cpu().numpy()
-        for name, value in module.named_parameters()
-        if value.requires_grad
-    }
+def named_weights(module: nn.Module) -> dict[str, Tensor]:
+    """Return the parameters, named as the annotators name them."""
+    return {name.removeprefix("base."): value for name, value in module.named_parameters()}
 
 
 def dropout(rows: Tensor, share: float, training: bool) -> Tensor:

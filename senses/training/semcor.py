@@ -16,8 +16,20 @@ _WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "RB": "r"}
 _ATTACHED = (".", ",", ";", ":", "?", "!", ")", "]", "'", "n't")
 
 
+def _files() -> list[Path]:
+    return sorted(sources.package("semcor").glob("*/tagfiles/*.xml"))
+
+
 def read_semcor() -> list[TaggedText]:
-    return [_read(file) for file in sorted(sources.package("semcor").glob("*/tagfiles/*.xml"))]
+    return [_read(file) for file in _files()]
+
+
+def split(share: float) -> tuple[list[TaggedText], list[TaggedText]]:
+    """Return a share of the documents to train on, and of ten fully tagged ones to calibrate on."""
+    held_out = [file for file in _files() if file.parts[-3] != "brownv"][5::20]
+    training = [file for file in _files() if file not in held_out]
+    step = round(1 / share)
+    return list(map(_read, training[::step])), list(map(_read, held_out[::step]))
 
 
 def _read(file: Path) -> TaggedText:

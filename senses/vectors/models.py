@@ -56,7 +56,7 @@ class ModelWriter:
     """Adds vectors to a new model. Zero vectors have no direction, and are left out."""
 
     def __init__(self, connection: Connection, id: int) -> None:
-        self._connection, self._id = connection, id
+        self._connection, self.id = connection, id
         self.digest = xxhash.xxh3_128()
         self.rows = dict.fromkeys(_KEYS, 0)
         self.dimensions = 0
@@ -94,8 +94,8 @@ class ModelWriter:
                     encoded[name] = copy.texts(values[i] for i in (start + kept).tolist())
             for column in encoded.values():
                 self.digest.update(column[-1].data.data)
-            encoded["model"] = copy.integers(self._id, len(kept))
-            copy.copy_columns(self._connection, f"{table}_{self._id}", encoded)
+            encoded["model"] = copy.integers(self.id, len(kept))
+            copy.copy_columns(self._connection, f"{table}_{self.id}", encoded)
             self.rows[table] += len(kept)
 
 
@@ -152,7 +152,7 @@ def publish(connection: Connection, id: int) -> None:
                 )
             )
         partitions.analyse(connection, parent, id, [*key.split(", "), "model"])
-        if id != 1:  # the default model's views stand in views.sql
+        if id != 1:  # the default model's views stand in the .sql files
             extra = {"word_vector": ", rank", "sense_vector": ", count"}.get(parent, "")
             connection.execute(
                 sql.SQL("CREATE VIEW {} AS SELECT {}, {} AS embedding{} FROM {}").format(

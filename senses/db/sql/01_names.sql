@@ -1,1 +1,157 @@
-CREATE OR REPLACE FUNCTION senses._model(name text) RETURNS senses.model LANGUAGE sql AS $$ select * from senses.model m where m.name = $1 $$;
+-- From what users type to rows. In every file here, "pgvector" stands for the extension's schema,
+-- and a name that starts with an underscore is private.
+
+CREATE OR REPLACE FUNCTION senses._invalid(message text) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    RAISE invalid_parameter_value USING MESSAGE = message;
+END $$;
+
+CREATE OR REPLACE FUNCTION senses._missing(what text, name text, hint text) RETURNS boolean
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    RAISE no_data_found USING MESSAGE = format('no such %s: "%s"', what, name), HINT = coalesce(hint, '');
+END $$;
+
+CREATE OR REPLACE FUNCTION senses._model(wanted text) RETURNS senses.model
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    result senses.model;
+BEGIN
+    SELECT * INTO result FROM senses.model WHERE name = wanted COLLATE "C";
+    IF NOT FOUND THEN
+        PERFORM senses._missing('model', wanted, 'The models are ' || string_agg(name, ', ' ORDER BY id) || '.')
+        FROM senses.model;
+    END IF;
+    RETURN result;
+END $$;
+
+CREATE OR REPLACE FUNCTION senses._job(wanted text) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    result integer := (SELECT id FROM senses.job WHERE name = wanted COLLATE "C");
+BEGIN
+    IF result IS NULL THEN
+        PERFORM senses._missing('job', wanted, 'The latest jobs are ' || string_agg(name, ', ') || '.')
+        FROM (SELECT name FROM senses.job ORDER BY id DESC LIMIT 10) latest;
+    END IF;
+    RETURN result;
+END $$;
+
+-- The job of that name or, for NULL, every job.
+CREATE OR REPLACE FUNCTION senses._jobs(wanted text) RETURNS integer[]
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN wanted IS NULL THEN ARRAY(SELECT id FROM senses.job ORDER BY id)
+                ELSE ARRAY[senses._job(wanted)] END
+$$;
+
+CREATE OR REPLACE FUNCTION senses._word_class(pos text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE pos WHEN 's' THEN 'a' ELSE pos END
+$$;
+
+CREATE OR REPLACE FUNCTION senses._pos_filter(pos text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    IF lower(pos) NOT IN ('n', 'v', 'a', 's', 'r') THEN
+        PERFORM senses._invalid(format('"%s" is no part of speech; use n, v, a or r', pos));
+    END IF;
+    RETURN senses._word_class(lower(pos));
+END $$;
+
+-- A word as WordNet's index spells words.
+CREATE OR REPLACE FUNCTION senses._spelled(word text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT btrim(regexp_replace(translate(lower(normalize(word)), '’‘‐‑', $q$''--$q$), '[\s\u00a0]+', '_', 'g'), '_')
+$$;
+
+-- The form in word_form that a word is, allowing for hyphens and accents; or NULL.
+CREATE OR REPLACE FUNCTION senses._form(word text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    spelled text COLLATE "C" := senses._spelled(word);
+    variant text COLLATE "C";
+BEGIN
+    IF EXISTS (SELECT FROM senses.word_form WHERE form = spelled AND plausible) THEN
+        RETURN spelled;
+    END IF;
+    spelled := regexp_replace(normalize(spelled, NFD), '[\u0300-\u036f]', '', 'g');
+    FOREACH variant IN ARRAY ARRAY[spelled, replace(spelled, '-', '_'), replace(spelled, '_', '-'), translate(spelled, '_-', '')] LOOP
+        IF EXISTS (SELECT FROM senses.word_form WHERE form = variant AND plausible) THEN
+            RETURN variant;
+        END IF;
+    END LOOP;
+    RETURN NULL;
+END $$;
+
+CREATE OR REPLACE FUNCTION senses.suggestions(word text) RETURNS SETOF text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET jit = off AS $$
+    WITH cut AS (
+        SELECT left(typed, i) AS head, substr(typed, i + 1) AS tail
+        FROM senses._spelled(left(word, 80)) typed, generate_series(0, length(typed)) i
+    ), edit AS (
+        SELECT DISTINCT unnest(ARRAY[
+            head || substr(tail, 2), head || substr(tail, 2, 1) || left(tail, 1) || substr(tail, 3),
+            head || letter || substr(tail, 2), head || letter || tail]) AS form
+        FROM cut, string_to_table('abcdefghijklmnopqrstuvwxyz_', NULL) letter
+    )
+    SELECT f.lemma
+    FROM edit JOIN senses.word_form f ON f.form = edit.form COLLATE "C" AND f.plausible
+    JOIN senses.sense s ON s.lemma = f.lemma
+    GROUP BY f.lemma ORDER BY max(s.tag_count) DESC, f.lemma LIMIT 5
+$$;
+COMMENT ON FUNCTION senses.suggestions IS 'Up to five lemmas that are one typing error from a word, commonest first.';
+
+-- The synset that any kind of name stands for, or NULL.
+CREATE OR REPLACE FUNCTION senses._find_synset(given text) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    wanted text COLLATE "C" := given;
+    result integer := (SELECT id FROM senses.synset WHERE name = wanted);
+    parts text[] COLLATE "C";
+BEGIN
+    IF result IS NOT NULL OR wanted !~ '[0-9]' THEN
+        RETURN result;
+    END IF;
+    wanted := senses._spelled(given);
+    IF strpos(wanted, '%') > 0 THEN
+        RETURN (SELECT synset FROM senses.sense WHERE sense_key = wanted OR other_key = wanted LIMIT 1);
+    END IF;
+    parts := regexp_match(wanted, '^([0-9]{1,8})-?([nvasr])$|^([nvasr])([0-9]{1,8})$');
+    IF parts IS NOT NULL THEN
+        RETURN (SELECT id FROM senses.synset
+                WHERE wordnet_offset = coalesce(parts[1], parts[4])::integer
+                  AND senses._word_class(pos) = senses._word_class(coalesce(parts[2], parts[3])));
+    END IF;
+    -- As in NLTK, "a" counts through all of a lemma's adjectives and "s" through its satellites.
+    parts := regexp_match(wanted, '^(.+)\.([nvasr])\.0*([1-9][0-9]{0,2})$');
+    RETURN (SELECT synset FROM senses.sense
+            WHERE lemma = parts[1] AND parts[2] IN (pos, senses._word_class(pos))
+            ORDER BY rank OFFSET parts[3]::integer - 1 LIMIT 1);
+END $$;
+
+CREATE OR REPLACE FUNCTION senses._synset(given text) RETURNS integer
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    result integer := senses._find_synset(given);
+    stem text;
+BEGIN
+    IF result IS NULL THEN
+        stem := regexp_replace(given, '%.*|\.[a-zA-Z]?\.?[0-9]*$', '');
+        PERFORM senses._missing(
+            'synset in WordNet ' || (SELECT edition FROM senses.wordnet), given,
+            'Did you mean ' || string_agg(synset_name, ', ') || '?')
+        FROM (SELECT s.synset_name
+              FROM (SELECT lemma FROM senses.word_form WHERE form = senses._form(stem) COLLATE "C" AND plausible
+                    UNION SELECT senses.suggestions(stem) WHERE senses._form(stem) IS NULL) likely (lemma)
+              JOIN senses.sense s ON s.lemma = likely.lemma COLLATE "C"
+              ORDER BY s.tag_count DESC, s.rank, s.synset LIMIT 5) best;
+    END IF;
+    RETURN result;
+END $$;
+
+CREATE OR REPLACE FUNCTION senses.synset_name(synset text) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT name FROM senses.synset WHERE id = (SELECT senses._synset($1))
+$$;
+COMMENT ON FUNCTION senses.synset_name IS 'The name of a synset given as dog.n.01, a sense key, 02084071-n or n02084071.';

@@ -22,6 +22,11 @@ def word_list(name: str) -> list[str]:
     return [word for line in lines if not line.startswith("#") for word in line.split()]
 
 
+def stop_words() -> tuple[str, ...]:
+    """Return the default stop list of MSSA, of training on words, and of queries."""
+    return tuple(sorted({*word_list("function_words"), *word_list("auxiliaries")}))
+
+
 @dataclass(frozen=True)
 class Weights:
     """A safetensors file's content, which can travel to workers that lack the file."""

@@ -1,0 +1,92 @@
+-- Jobs and what they stored.
+
+CREATE OR REPLACE VIEW senses.jobs AS
+SELECT name, settings ->> 'method' AS method,
+       CASE WHEN finished_at IS NOT NULL THEN 'finished'
+            WHEN EXISTS (SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
+                         WHERE locktype = 'advisory' AND classid = x'53454E53'::integer AND objid = job.id
+                           AND objsubid = 2 AND datname = current_database()) THEN 'running'
+            ELSE 'interrupted' END AS state,
+       documents, words, annotations, (SELECT count(*) FROM senses.failure f WHERE f.job = job.id) AS failures,
+       settings, corpus, created_at, finished_at
+FROM senses.job;
+COMMENT ON VIEW senses.jobs IS 'A row a job. state is running, interrupted or finished; the counts are of what is committed.';
+
+CREATE OR REPLACE VIEW senses.failures AS
+SELECT j.name AS job, f.file, f.line, f.cause FROM senses.failure f JOIN senses.job j ON j.id = f.job;
+COMMENT ON VIEW senses.failures IS 'The files and records that the latest run of a job could not read.';
+
+CREATE OR REPLACE VIEW senses.documents AS
+SELECT j.name AS job, d.name,
+       (SELECT coalesce(string_agg(p.text, '' ORDER BY p.start_char), '')
+        FROM senses.passage p WHERE p.job = d.job AND p.document = d.id) AS text,
+       d.metadata, d.words, d.annotations, d.file
+FROM senses.document d JOIN senses.job j ON j.id = d.job;
+COMMENT ON VIEW senses.documents IS 'A row a document, with its text as it was annotated.';
+
+CREATE OR REPLACE VIEW senses.document_vectors AS
+SELECT j.name AS job, d.name AS document, v.embedding
+FROM senses.document_vector v JOIN senses.document d ON d.job = v.job AND d.id = v.document JOIN senses.job j ON j.id = v.job;
+COMMENT ON VIEW senses.document_vectors IS 'The mean of each document''s senses, in the space of the default model.';
+
+-- The bit fields of a passage's detail, as jobs/passages.py packs them.
+CREATE OR REPLACE FUNCTION senses._annotation(detail bigint)
+RETURNS TABLE (start integer, length integer, token integer, sentence integer, member integer, confidence float8)
+LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
+    SELECT (detail & 2047)::integer, ((detail >> 11) & 1023)::integer, ((detail >> 21) & 2047)::integer,
+           ((detail >> 32) & 2047)::integer, ((detail >> 43) & 255)::integer, nullif(detail >> 51, 1023) / 1000::float8
+$$;
+
+-- Two views have the same columns, and differ in how they get to an annotation.
+DO $$
+DECLARE
+    view text;
+    name text;
+    route text;
+BEGIN
+    FOR view, name, route IN VALUES
+        ('annotations', 's.synset_name',
+         'CROSS JOIN LATERAL (SELECT unnest(p.synsets) AS id, unnest(p.details) AS detail) found'),
+        ('occurrences', 'y.name',
+         'JOIN senses.synset y ON p.synsets @> ARRAY[y.id]
+          CROSS JOIN LATERAL (SELECT y.id, p.details[unnest(array_positions(p.synsets, y.id))] AS detail) found')
+    LOOP
+        EXECUTE format($view$
+            CREATE OR REPLACE VIEW senses.%I AS
+            SELECT j.name AS job, d.name AS document, p.sentence + a.sentence AS sentence,
+                   p.token_index + a.token AS token_index, p.start_char + a.start AS start_char,
+                   p.start_char + a.start + a.length AS end_char, substr(p.text, a.start + 1, a.length) AS word,
+                   s.lemma, s.pos, %s AS synset, s.sense_key, a.confidence
+            FROM senses.job j
+            JOIN senses.document d ON d.job = j.id
+            JOIN senses.passage p ON p.job = d.job AND p.document = d.id
+            %s
+            CROSS JOIN LATERAL senses._annotation(found.detail) a
+            LEFT JOIN senses.sense s ON s.synset = found.id AND s.member = a.member$view$,
+            view, name, route);
+    END LOOP;
+END $$;
+COMMENT ON VIEW senses.annotations IS 'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive.';
+COMMENT ON VIEW senses.occurrences IS 'The rows of annotations; quick by synset.';
+
+CREATE OR REPLACE VIEW senses._counts AS
+SELECT job, synset, sum(count)::bigint AS count
+FROM (SELECT job, synset, count FROM senses.sense_count
+      UNION ALL
+      SELECT job, synset, count FROM senses.sense_tally, unnest(synsets, counts) change (synset, count)) changes
+GROUP BY job, synset HAVING sum(count) > 0;
+
+CREATE OR REPLACE VIEW senses.sense_counts AS
+SELECT j.name AS job, y.name AS synset, c.count
+FROM senses._counts c JOIN senses.job j ON j.id = c.job JOIN senses.synset y ON y.id = c.synset;
+COMMENT ON VIEW senses.sense_counts IS 'How often a job chose each synset.';
+
+-- A stretch of a document, on one line. No passage is longer than 2,048 characters.
+CREATE OR REPLACE FUNCTION senses._excerpt(job integer, document integer, first integer, after integer) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (SELECT translate(coalesce(string_agg(
+                substring(p.text FROM first - p.start_char + 1 FOR after - first), '' ORDER BY p.start_char), ''), E'\n\r\t', '   ')
+            FROM senses.passage p
+            WHERE p.job = $1 AND p.document = $2 AND p.start_char > first - 2048 AND p.start_char < after);
+END $$;

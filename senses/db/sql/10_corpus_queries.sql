@@ -1,0 +1,167 @@
+-- Questions about a job's annotations.
+
+-- Where a job uses a synset. Of two equal tests, the first can use GIN and the second can't.
+CREATE OR REPLACE FUNCTION senses._uses(job integer, synset integer, min_confidence float8, by_index boolean)
+RETURNS TABLE (document integer, passage integer, start_char integer, end_char integer, member integer, confidence float8)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT p.document, p.start_char, p.start_char + a.start, p.start_char + a.start + a.length, a.member, a.confidence
+    FROM senses.passage p,
+         LATERAL (SELECT p.details[unnest(array_positions(p.synsets, $2))] AS detail) found, senses._annotation(found.detail) a
+    WHERE p.job = $1 AND CASE WHEN by_index THEN p.synsets @> ARRAY[$2] ELSE $2 = ANY (p.synsets) END
+      AND coalesce(a.confidence, 1) >= min_confidence
+$$;
+
+CREATE OR REPLACE FUNCTION senses._concordance(wanted integer, jobs integer[], k integer, skip integer, min_confidence float8, seed integer)
+RETURNS TABLE (job integer, document integer, start_char integer, end_char integer, confidence float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET max_parallel_workers_per_gather = 0 SET enable_seqscan = off AS $$
+DECLARE
+    needed bigint := k::bigint + skip;
+    one integer;
+    uses float8;
+    total float8;
+    found_rows bigint;
+BEGIN
+    IF seed IS NOT NULL THEN
+        RETURN QUERY SELECT j, u.document, u.start_char, u.end_char, u.confidence
+        FROM unnest(jobs) j, senses._uses(j, wanted, min_confidence, true) u
+        ORDER BY hashint8extended((u.document::bigint << 32) + u.start_char, seed), j LIMIT needed;
+        RETURN;
+    END IF;
+    FOREACH one IN ARRAY jobs LOOP
+        SELECT c.count, j.annotations INTO uses, total
+        FROM senses._counts c, senses.job j WHERE c.job = one AND c.synset = wanted AND j.id = one;
+        CONTINUE WHEN NOT FOUND;
+        -- GIN reads every use before the first row; walking the key reads 80 annotations a row.
+        IF needed * total / uses / 80 < uses THEN
+            RETURN QUERY SELECT one, u.document, u.start_char, u.end_char, u.confidence
+            FROM senses._uses(one, wanted, min_confidence, false) u ORDER BY u.document, u.passage, u.start_char LIMIT needed;
+        ELSE
+            RETURN QUERY SELECT one, u.document, u.start_char, u.end_char, u.confidence
+            FROM senses._uses(one, wanted, min_confidence, true) u ORDER BY u.document + 0, u.start_char LIMIT needed;
+        END IF;
+        GET DIAGNOSTICS found_rows = ROW_COUNT;
+        needed := needed - found_rows;
+        EXIT WHEN needed = 0;
+    END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION senses.concordance(
+    synset text, job text DEFAULT NULL, k integer DEFAULT 20, skip integer DEFAULT 0, width integer DEFAULT 40,
+    min_confidence float8 DEFAULT 0, seed integer DEFAULT NULL)
+RETURNS TABLE (job text, document text, start_char integer, end_char integer, before text, word text, after text, confidence float8)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
+    SELECT (SELECT name FROM senses.job WHERE id = u.job),
+           (SELECT name FROM senses.document d WHERE d.job = u.job AND d.id = u.document), u.start_char, u.end_char,
+           left(line, lead), substr(line, lead + 1, u.end_char - u.start_char), substr(line, lead + 1 + u.end_char - u.start_char), u.confidence
+    FROM (SELECT * FROM senses._concordance(senses._synset($1), senses._jobs($2), k, skip, min_confidence, seed) OFFSET skip) u,
+         least(u.start_char, greatest(width, 0)) lead,
+         senses._excerpt(u.job, u.document, u.start_char - lead, u.end_char + greatest(width, 0)) line
+$$;
+COMMENT ON FUNCTION senses.concordance IS 'Uses of a synset in context: a page in the corpus''s order or, with a seed, of a random order.';
+
+CREATE OR REPLACE FUNCTION senses.find_documents(
+    synsets text[], job text DEFAULT NULL, k integer DEFAULT 10, match_all boolean DEFAULT false,
+    min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true)
+RETURNS TABLE (job text, document text, score float8, hits bigint, snippet text)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off SET enable_seqscan = off AS $$
+    WITH term AS MATERIALIZED (
+        SELECT DISTINCT senses._synset(name) AS id FROM unnest(synsets) name
+    ), wanted AS MATERIALIZED (
+        SELECT id AS term, id FROM term
+        UNION
+        SELECT term.id, y.id FROM term JOIN senses.synset y ON y.ancestors @> ARRAY[term.id] WHERE below
+    ), matched AS (
+        -- The surest use, packed as confidence and place, gives the snippet.
+        SELECT j AS job, w.term, u.document, count(*) AS hits, sum(coalesce(u.confidence, 1)) AS weight,
+               max(((coalesce(u.confidence, 1) * 1000)::bigint << 32) + (2147483647 - u.start_char)) AS surest
+        FROM unnest(senses._jobs($2)) j, wanted w, LATERAL (SELECT * FROM senses._uses(j, w.id, min_confidence, true) OFFSET 0) u
+        GROUP BY 1, 2, 3
+    ), weighted AS (
+        SELECT *, count(*) OVER (PARTITION BY job, term) AS spread FROM matched
+    ), ranked AS (
+        -- BM25, with k1 = 1.2 and b = 0.75.
+        SELECT m.job, m.document, j.name AS job_name, d.name, sum(m.hits)::bigint AS hits, max(m.surest) AS surest,
+               sum(ln(1 + (j.documents - m.spread + 0.5)::float8 / (m.spread + 0.5)) * m.weight * 2.2
+                   / (m.weight + 0.3 + 0.9 * d.words::float8 * j.documents / j.words)) AS score
+        FROM weighted m JOIN senses.job j ON j.id = m.job JOIN senses.document d ON d.job = m.job AND d.id = m.document
+        WHERE $6 IS NULL OR d.metadata @> $6
+        GROUP BY 1, 2, 3, 4 HAVING NOT match_all OR count(*) = (SELECT count(*) FROM term)
+        ORDER BY score DESC, 3, 4 LIMIT k
+    )
+    SELECT job_name, name, score, hits, senses._excerpt(job, document, greatest(place - 60, 0), place + 80)
+    FROM ranked, CAST(2147483647 - (surest & 4294967295) AS integer) place ORDER BY score DESC, job_name, name
+$$;
+COMMENT ON FUNCTION senses.find_documents(text[], text, integer, boolean, float8, jsonb, boolean) IS
+    'Documents that use any or all of some synsets, or whatever lies below them, ranked by BM25.';
+
+CREATE OR REPLACE FUNCTION senses.find_documents(
+    synset text, job text DEFAULT NULL, k integer DEFAULT 10,
+    min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true)
+RETURNS TABLE (job text, document text, score float8, hits bigint, snippet text)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
+    SELECT * FROM senses.find_documents(ARRAY[synset], $2, k, false, min_confidence, metadata, below)
+$$;
+COMMENT ON FUNCTION senses.find_documents(text, text, integer, float8, jsonb, boolean) IS 'The same, for one synset.';
+
+CREATE OR REPLACE FUNCTION senses._similar_documents(home integer, wanted text, k integer, searched integer)
+RETURNS TABLE (id integer, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET ivfflat.probes = 32 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    self integer := (SELECT d.id FROM senses.document d WHERE d.job = home AND d.name = wanted COLLATE "C");
+    query pgvector.halfvec := (SELECT v.embedding FROM senses.document_vector v WHERE v.job = home AND v.document = self);
+BEGIN
+    IF self IS NULL THEN
+        PERFORM senses._missing('document', wanted, NULL);
+    ELSIF query IS NOT NULL THEN
+        -- The index holds the vectors' signs; its candidates are then ranked exactly.
+        RETURN QUERY EXECUTE format(
+            'SELECT document, senses._cosine(embedding, $1) FROM (
+                 SELECT * FROM senses.document_vector_%s
+                 ORDER BY pgvector.binary_quantize(embedding)::bit(384) OPERATOR(pgvector.<~>) pgvector.binary_quantize($1)
+                 LIMIT 300 + 10::bigint * $2) near
+             WHERE (job, document) <> ($3, $4) ORDER BY 2 DESC, 1 LIMIT $2', searched)
+        USING query, k, home, self;
+    END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION senses.similar_documents(job text, document text, k integer DEFAULT 10, other_job text DEFAULT NULL)
+RETURNS TABLE (job text, document text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
+    SELECT coalesce(other_job, $1), (SELECT name FROM senses.document d WHERE d.job = searched AND d.id = near.id), near.score
+    FROM senses._job(coalesce(other_job, $1)) searched, senses._similar_documents(senses._job($1), $2, k, searched) near
+$$;
+COMMENT ON FUNCTION senses.similar_documents IS 'The k documents, of the same or of another job, whose senses are most like a document''s.';
+
+CREATE OR REPLACE FUNCTION senses.compare(job_a text, job_b text, by text DEFAULT 'synset', under text DEFAULT NULL, word text DEFAULT NULL)
+RETURNS TABLE (item text, count_a bigint, count_b bigint, per_million_a float8, per_million_b float8, log_likelihood float8)
+LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
+    WITH pair AS MATERIALIZED (
+        SELECT a.id AS a, b.id AS b, greatest(a.words, 1)::float8 AS words_a, greatest(b.words, 1)::float8 AS words_b, senses._synset(under) AS top
+        FROM senses._job(job_a) i, senses._job(job_b) j, senses.job a, senses.job b
+        WHERE a.id = i AND b.id = j
+          AND CASE WHEN by IN ('synset', 'ancestor', 'lexname') THEN true
+                   ELSE senses._invalid('compare by synset, ancestor or lexname') END
+    ), counted AS (
+        SELECT c.* FROM pair, LATERAL (SELECT * FROM senses._counts WHERE job IN (a, b) OFFSET 0) c WHERE word IS NULL
+        UNION ALL
+        SELECT j, s.id, count(*)
+        FROM (SELECT a FROM pair UNION SELECT b FROM pair) jobs (j), senses._form(word) form, senses._senses(form) s
+        JOIN senses.sense own ON own.sense_key = s.sense_key COLLATE "C",
+        LATERAL (SELECT * FROM senses._uses(j, s.id, 0, true) OFFSET 0) u
+        WHERE u.member = own.member GROUP BY 1, 2
+    ), summed AS (
+        SELECT CASE by WHEN 'lexname' THEN y.lexname ELSE y.name END AS item,
+               coalesce(sum(c.count) FILTER (WHERE c.job = pair.a), 0)::bigint AS a,
+               coalesce(sum(c.count) FILTER (WHERE c.job = pair.b), 0)::bigint AS b
+        FROM pair, counted c JOIN senses.synset x ON x.id = c.synset,
+             unnest(CASE WHEN by = 'ancestor' AND x.pos IN ('n', 'v') THEN x.ancestors ELSE ARRAY[x.id] END) up (id)
+        JOIN senses.synset y USING (id)
+        WHERE top IS NULL OR top = ANY (y.ancestors)
+        GROUP BY 1
+    )
+    -- Rayson and Garside's log-likelihood.
+    SELECT item, s.a, s.b, s.a * 1e6 / words_a, s.b * 1e6 / words_b,
+           greatest(2 * (s.a * ln(greatest(s.a, 1) / (rate * words_a)) + s.b * ln(greatest(s.b, 1) / (rate * words_b))), 0)
+    FROM pair, summed s, CAST((s.a + s.b) / (words_a + words_b) AS float8) rate
+    ORDER BY 6 DESC, 1
+$$;
+COMMENT ON FUNCTION senses.compare IS 'Two jobs side by side, by synset, ancestor or lexname, the most telling difference first; perhaps only under a synset, or for one word''s senses.';

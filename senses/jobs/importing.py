@@ -1,0 +1,87 @@
+"""Corpora that bring their own senses: `word#offset#pos` lines, and sense-tagged XML."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from senses.corpus import decoding
+from senses.corpus.documents import Document, Failure
+from senses.corpus.tagged import read_tagged
+from senses.db.connection import connect
+from senses.jobs.corpora import Corpus, name_of
+from senses.resources import Resources
+from senses.wordnet import offsets
+
+_LONGEST_WORD = 250
+_LINES_TO_JUDGE_BY = 100
+
+
+def imported_corpus(resources: Resources, path: Path, *, keys: Path | None, edition: str | None, encoding: str | None) -> Corpus:
+    with decoding.opened(path):
+        is_xml = decoding.inner_suffix(path) == ".xml"
+    items = _from_xml(resources, path, keys) if is_xml else _from_tokens(resources, path, edition, encoding)
+    return Corpus(items, name_of(path).removesuffix(".data"), [str(path.resolve())], {}, path.stat().st_size)
+
+
+def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[Document | Failure]:
+    for text in read_tagged(path, keys):
+        known = iter(resources.lexicon.find([key for mark in text.marks for key in mark.keys]).tolist())
+        senses = []
+        for mark in text.marks:
+            found = [sense for sense in islice(known, len(mark.keys)) if sense >= 0]
+            if found and 0 < mark.end - mark.start <= _LONGEST_WORD:
+                senses.append((mark.start, mark.end, found[0]))
+            else:
+                yield Failure(path.name, None, f"{mark.id}: the loaded WordNet has no {' '.join(mark.keys)}")
+        yield Document(text.name, text.text, file=path.name, senses=tuple(senses))
+
+
+def _from_tokens(resources: Resources, path: Path, edition: str | None, encoding: str | None) -> Iterator[Document | Failure]:
+    """Read a document a line. Tokens of another form are kept as plain words."""
+    resolver = _Resolver(resources, edition)
+    with decoding.opened(path) as raw:
+        head = [token for line in islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY) for token in line.split()]
+        tagged = [resolver[token][1] for token in head if offsets.parse(token)]
+        if head and not tagged:
+            raise decoding.UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
+        offsets.check_match(sum(sense >= 0 for sense in tagged), len(tagged), str(path), edition)
+        raw.seek(0)
+        for number, line in enumerate(decoding.checked_lines(raw, path.name, encoding), 1):
+            words, senses, unmatched, position = [], [], [], 0
+            for token in line.split():
+                word, sense = resolver[token]
+                if sense >= 0:
+                    senses.append((position, position + len(word), sense))
+                elif word != token:
+                    unmatched.append(token)
+                words.append(word)
+                position += len(word) + 1
+            if unmatched:
+                yield Failure(path.name, number, f"no synset for {' '.join(unmatched[:5])}; the words are stored without")
+            if words:
+                yield Document(f"{path.name}:{number}", " ".join(words), file=path.name, line=number, senses=tuple(senses))
+
+
+class _Resolver(dict[str, tuple[str, int]]):
+    """Maps a token to its word and its sense, or -1."""
+
+    def __init__(self, resources: Resources, edition: str | None) -> None:
+        with connect(resources.url) as connection:
+            self._synsets = offsets.synsets_by_offset(connection, edition)
+        lexicon = self._lexicon = resources.lexicon
+        self._senses: dict[str, list[int]] = {}
+        for sense in np.argsort(lexicon.members, kind="stable").tolist():
+            self._senses.setdefault(lexicon.synset_name(sense), []).append(sense)
+        self._forms = set(resources.rows("SELECT form, lemma FROM senses.word_form"))
+
+    def __missing__(self, token: str) -> tuple[str, int]:
+        if not (parsed := offsets.parse(token)):
+            return token, -1
+        word, senses = parsed[0], self._senses.get(self._synsets.get(parsed[1], ""), [-1])
+        if len(word) > _LONGEST_WORD or not any(character.isalnum() for character in word):
+            senses = [-1]
+        own = (s for s in senses if s >= 0 and (word.lower(), self._lexicon.lemma(s)) in self._forms)
+        self[token] = word.replace("_", " "), next(own, senses[0])
+        return self[token]

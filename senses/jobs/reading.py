@@ -1,0 +1,89 @@
+"""Reading a job back, a document at a time, as arrays."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from psycopg import sql
+
+from senses.arrays import Array, offsets_of
+from senses.db import partitions
+from senses.db.connection import connect
+from senses.disambiguation.lexicon import Lexicon
+from senses.jobs import ledger, passages
+
+_BLOCK = 2_000_000  # characters
+_ARRAY_HEADER = 20  # bytes, in array_send's output
+
+
+class StoredDocuments(NamedTuple):
+    """Whole documents. Positions count within each document, as in the view `annotations`."""
+
+    names: list[str]
+    texts: list[str]
+    metadata: list[str]  # JSON
+    bounds: Array  # (documents + 1,) into the rest
+    starts: Array
+    ends: Array
+    tokens: Array
+    sentences: Array
+    senses: Array
+    confidences: Array
+
+    def words(self) -> list[str]:
+        starts, ends, bounds = self.starts.tolist(), self.ends.tolist(), self.bounds.tolist()
+        return [
+            text[starts[i] : ends[i]]
+            for text, low, high in zip(self.texts, bounds, bounds[1:], strict=False)
+            for i in range(low, high)
+        ]
+
+
+def read_job(url: str, name: str, lexicon: Lexicon, *, by_name: bool = False) -> Iterator[StoredDocuments]:
+    """Yield a job in blocks, from one snapshot, in the order of reading or by name."""
+    senses = np.zeros((len(lexicon.synset_names), int(lexicon.members.max()) + 1), np.int32)
+    senses[lexicon.synsets, lexicon.members] = np.arange(len(lexicon.synsets))
+    with connect(url) as connection, connection.transaction():
+        job = ledger.find(connection, name)
+        query = sql.SQL("""
+            SELECT d.name, d.metadata::text, coalesce(text, ''), array_send(synsets), array_send(details),
+                   coalesce(start_char, 0), coalesce(token_index, 0), coalesce(sentence, 0)
+            FROM {} d LEFT JOIN {} p ON p.document = d.id ORDER BY {}, start_char""")
+        connection.execute("SET LOCAL enable_hashjoin = off")  # both keys are in this order already
+        with connection.cursor("job", binary=True) as cursor:
+            cursor.itersize = 2000
+            tables = (partitions.table(parent, job) for parent in ("document", "passage"))
+            cursor.execute(query.format(*tables, sql.Identifier("name" if by_name else "id")))
+            documents: list[list[Any]] = []
+            length = 0
+            for _, rows in groupby(cursor, itemgetter(0)):
+                documents.append(list(rows))
+                length += 100 + sum(len(row[2]) for row in documents[-1])
+                if length > _BLOCK:
+                    yield _unpack(documents, senses)
+                    documents, length = [], 0
+            if documents:
+                yield _unpack(documents, senses)
+
+
+def _unpack(documents: list[list[Any]], senses: Array) -> StoredDocuments:
+    rows = [row for document in documents for row in document]
+
+    def elements(column: int, kind: str) -> Array:
+        joined = b"".join((row[column] or b"")[_ARRAY_HEADER:] for row in rows)
+        return np.frombuffer(joined, [("size", ">i4"), ("value", kind)])["value"].astype(np.int64)
+
+    counts = np.array([len((row[3] or b"")[_ARRAY_HEADER:]) // 8 for row in rows])
+    start, token, sentence = np.repeat(np.array([row[5:] for row in rows]), counts, axis=0).T
+    offset, length, tokens, sentences, members, confidences = passages.unpack(elements(4, ">i8"))
+    return StoredDocuments(
+        [document[0][0] for document in documents],
+        ["".join(row[2] for row in document) for document in documents],
+        [document[0][1] for document in documents],
+        offsets_of(counts)[offsets_of(np.array([len(document) for document in documents]))],
+        *(start + offset, start + offset + length, token + tokens, sentence + sentences),
+        senses[elements(3, ">i4"), members],
+        confidences,
+    )

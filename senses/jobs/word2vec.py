@@ -1,0 +1,120 @@
+"""Synset2Vec: training vectors on a job with gensim, and the loop that refines them."""
+
+import dataclasses
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from senses import folders, workers
+from senses.db.connection import connect
+from senses.disambiguation.weights import stop_words
+from senses.errors import InputError
+from senses.jobs import ledger
+from senses.jobs.export import sense_tokens
+from senses.jobs.reading import StoredDocuments, read_job
+from senses.progress import Progress
+from senses.resources import Resources
+from senses.vectors import models
+from senses.vectors.files import Block
+from senses.vectors.transfer import ModelSummary, store_model
+
+_LONGEST_LINE = 10_000  # tokens; gensim ignores the rest of a longer sentence
+_SHORTEST_ARTICLE = 50  # words
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """The defaults are those of Ruas et al., and gensim's where they name none."""
+
+    dimensions: int = 300
+    window: int = 15
+    min_count: int | None = None  # 10; for words, the second paper's "more than ten"
+    epochs: int = 5
+    skip_gram: bool = False
+    seed: int = 1
+    words: bool = False
+
+    def for_gensim(self) -> dict[str, Any]:
+        min_count = (11 if self.words else 10) if self.min_count is None else self.min_count
+        if min(self.dimensions, self.window, min_count, self.epochs) < 1 or not 0 <= self.seed < 2**32:
+            raise InputError("Dimensions, window, minimum count and epochs must be positive, and the seed 0 or more.")
+        if self.dimensions > models.MOST_DIMENSIONS:
+            raise InputError(f"Vectors have {models.MOST_DIMENSIONS:,} dimensions at most.")
+        # Mudigonda and Sharma keep gensim's negative sampling; Ruas et al. use hierarchical softmax.
+        objective = {"hs": 0, "negative": 5} if self.words else {"hs": 1, "negative": 0}
+        shape = {"vector_size": self.dimensions, "window": self.window, "min_count": min_count}
+        return shape | objective | {"epochs": self.epochs, "sg": int(self.skip_gram), "seed": self.seed}
+
+
+def train(resources: Resources, job: str, name: str, options: TrainingOptions, threads: int | None, progress: Progress) -> ModelSummary:
+    from gensim.models import Word2Vec
+    from gensim.models.callbacks import CallbackAny2Vec
+
+    class Reporter(CallbackAny2Vec):  # type: ignore[misc]
+        epochs = 0
+
+        def on_epoch_end(self, model: Any) -> None:
+            self.epochs += 1
+            progress("Training", self.epochs, options.epochs)
+
+    settings = options.for_gensim()
+    with connect(resources.url) as connection:
+        models.check_new_name(connection, name)
+        query = "SELECT documents FROM senses.job WHERE id = %s"
+        documents = connection.execute(query, [ledger.find(connection, job)]).fetchall()[0][0]
+    blocks = _reporting(read_job(resources.url, job, resources.lexicon), documents, progress)
+    texts = _cleaned_words(blocks, resources) if options.words else sense_tokens(blocks, resources)
+    model = Word2Vec(workers=threads or workers.cores(), **settings)
+    with tempfile.TemporaryDirectory(dir=folders.cache()) as scratch:  # /tmp may be memory
+        corpus = Path(scratch, "corpus.txt")
+        counts = _write_corpus(texts, corpus)
+        if sum(count >= settings["min_count"] for count in counts.values()) < 2:
+            raise InputError(
+                f"The job {job!r} is too small: under two tokens occur {settings['min_count']} times. "
+                "Lower --min-count."
+            )
+        model.build_vocab_from_freq(counts)
+        progress("Training", 0, options.epochs)
+        model.train(corpus_file=str(corpus), total_words=counts.total(), epochs=options.epochs, callbacks=[Reporter()])
+    block = Block(model.wv.index_to_key, model.wv.vectors, model.wv.expandos["count"])
+    recorded = dataclasses.asdict(options) | {"min_count": settings["min_count"], "job": job, "tokens": counts.total()}
+    with connect(resources.url) as connection:
+        return store_model(connection, name, [block], origin=f"job {job}", settings=recorded, progress=progress)
+
+
+def _reporting(blocks: Iterable[StoredDocuments], total: int, progress: Progress) -> Iterator[StoredDocuments]:
+    done = 0
+    for block in blocks:
+        yield block
+        progress("Reading the job", done := done + len(block.names), total)
+
+
+def _write_corpus(texts: Iterable[list[str]], file: Path) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    with file.open("w", encoding="utf-8") as output:
+        for tokens in texts:
+            counts.update(tokens)
+            for start in range(0, len(tokens), _LONGEST_LINE):
+                output.write(" ".join(tokens[start : start + _LONGEST_LINE]) + "\n")
+    return counts
+
+
+def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> Iterator[list[str]]:
+    """Clean as Mudigonda and Sharma do: no short or numbered articles, no stop words, and lemmas."""
+    # An inflected form takes its commonest lemma, unless it is itself a commoner one.
+    lemmas = dict(resources.rows("""
+        SELECT DISTINCT ON (form) form, lemma FROM senses.word_form f
+        JOIN (SELECT lemma, replace(pos, 's', 'a') AS pos, sum(tag_count) AS count FROM senses.sense GROUP BY 1, 2) s USING (lemma, pos)
+        WHERE plausible ORDER BY form, count + (form = lemma)::int * (2 * count + 1) DESC, position"""))
+    stops = frozenset(stop_words())
+    for block in blocks:
+        for metadata, text in zip(block.metadata, block.texts, strict=True):
+            words = _WORD.findall(text.lower())
+            is_article = '"title": "' in metadata
+            if not is_article or (len(words) >= _SHORTEST_ARTICLE and not re.search(r'"title": "\d', metadata)):
+                yield [lemmas.get(word, word) for word in words if len(word) > 1 and word not in stops]

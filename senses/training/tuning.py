@@ -1,0 +1,116 @@
+"""`senses tune`: rebuild a method's weights from SemCor, or adapt the shipped ones to tagged text."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+
+from senses.annotator import Annotator, Recipe
+from senses.arrays import Array, ranges
+from senses.corpus.tagged import read_tagged
+from senses.disambiguation import priors
+from senses.disambiguation.weights import Weights
+from senses.errors import InputError
+from senses.progress import Progress
+from senses.resources import Resources
+from senses.training import contextual, fast, semcor
+from senses.training.examples import SENSE, UNKNOWN, Examples, line_up, loose_phrases
+from senses.training.objective import Targets, losses
+from senses.vectors import bert
+
+_EPOCHS = {"fast": 4, "contextual": 6}
+_ADAPTING_PACE = 0.3  # gentle, so that a little text doesn't undo what SemCor taught
+_CALIBRATION = {"fast": "sharpness", "contextual": "blend"}
+
+
+def tune(
+    resources: Resources,
+    method: str,
+    *,
+    data: Sequence[Path],
+    encoder: str | None,
+    epochs: int | None,
+    semcor_share: float,
+    progress: Progress,
+) -> Weights:
+    """With `data` and the default encoder, start from the shipped weights; otherwise from scratch."""
+    if method not in _EPOCHS or (encoder and method != "contextual"):
+        raise InputError("The methods with weights are fast and contextual; --encoder goes with contextual.")
+    if not 0 < semcor_share <= 1 or (epochs is not None and epochs < 1):
+        raise InputError("--epochs must be positive, and --semcor above 0 and at most 1.")
+    torch.manual_seed(0)
+    lexicon, index = resources.lexicon, resources.index
+    progress("Reading tagged text", 0, None)
+    sets = [line_up(list(read_tagged(file)), lexicon, index, counted=False) for file in data]
+    if data and not any((examples.labels == SENSE).any() for examples in sets):
+        raise InputError("No instance in --data has a sense key that the loaded WordNet knows.")
+    adapting = bool(data) and not encoder
+    if not adapting:
+        training, held_out = semcor.split(semcor_share)
+        sets.append(line_up(training, lexicon, index, counted=True))
+        if method == "contextual":
+            examples = list(semcor.wordnet_examples(resources))
+            sets.append(line_up(examples[:: round(1 / semcor_share)], lexicon, index, counted=False))
+    settings = {"method": method} | ({"encoder": encoder or bert.DEFAULT} if method == "contextual" else {})
+    start = Weights.shipped(method).arrays() if adapting else {}
+    arrays = _fit(resources, settings, sets, start, epochs or _EPOCHS[method], progress)
+    arrays[_CALIBRATION[method]] = start.get(_CALIBRATION[method], np.ones(2))
+    if not adapting:
+        progress("Calibrating", 0, None)
+        annotator = Annotator(resources, Recipe(method, own_weights=Weights.of(arrays, **settings)))
+        arrays[_CALIBRATION[method]] = _calibrate(annotator, line_up(held_out, lexicon, index, counted=True), method, arrays["prior"])
+    return Weights.of(arrays, **settings)
+
+
+def _fit(
+    resources: Resources, settings: Mapping[str, str], sets: Sequence[Examples], start: Mapping[str, Array], epochs: int, progress: Progress
+) -> dict[str, Array]:
+    model: fast.FastModel | contextual.ContextualModel
+    if settings["method"] == "fast":
+        model = fast.FastModel(resources.lexicon, resources.index, resources.synset_vectors())
+    else:
+        glosses = resources.gloss_features(), resources.lexicographer_files()
+        model = contextual.ContextualModel(bert.Checkpoint.find(settings["encoder"]), resources.lexicon, *glosses)
+    with torch.no_grad():
+        for name, weight in model.trained().items() if start else ():
+            weight.copy_(torch.as_tensor(start[name]))
+    pace = _ADAPTING_PACE if start else 1
+    if isinstance(model, fast.FastModel):
+        fast.fit(model, sets, epochs, pace, progress)
+    else:
+        contextual.fit(model, sets, epochs, pace, progress)
+    return {name: weight.detach().cpu().numpy() for name, weight in model.trained().items()}
+
+
+def _calibrate(annotator: Annotator, held_out: Examples, method: str, prior: Array) -> Array:
+    """Find the factors on the scores that make held-out senses likeliest."""
+    found, lexicon = held_out.found, annotator.lexicon
+    words = np.flatnonzero(held_out.labels != UNKNOWN)
+    targets = Targets.of(held_out, words, lexicon)
+    # The annotator's priors count these very documents; put the unseen counts in their place.
+    seen = priors.features(lexicon.counts[found.senses], lexicon.ranks[found.senses])
+
+    def unseen(scores: tuple[Array, Array], weights: Array) -> tuple[Array, Array]:
+        shift = ((held_out.prior_features - seen) * weights[lexicon.classes[found.senses]]).sum(axis=1)
+        return (scores[0] + shift)[ranges(found.offsets[words], found.offsets[words + 1])], scores[1][words]
+
+    def best_factors(*parts: tuple[Array, Array]) -> Array:
+        def loss(factors: Array) -> float:
+            blended = (torch.as_tensor(factors @ np.stack(kind)) for kind in zip(*parts, strict=True))
+            return float(losses(targets, *blended).mean())
+
+        return np.asarray(minimize(loss, np.full(len(parts), 1 / len(parts))).x)
+
+    quick = annotator.fast()
+    if method == "fast":
+        return np.concatenate([best_factors(unseen(quick.scores(found, context=on), prior)) for on in (True, False)])
+    quick_prior = Weights.shipped("fast").arrays()["prior"]
+    return best_factors(unseen(annotator.contextual().scores(found), prior), unseen(quick.scores(found), quick_prior))
+
+
+def phrase_list(resources: Resources) -> str:
+    """Rebuild weights/loose_phrases.txt."""
+    phrases = loose_phrases(semcor.read_semcor(), resources.lexicon, resources.index_without([]))
+    return "".join(f"{phrase}\n" for phrase in phrases)

@@ -1,0 +1,48 @@
+"""The paper's `word#offset#pos` tokens, and whose offsets they are."""
+
+import re
+from collections import Counter, defaultdict
+
+from senses.db.connection import Connection
+from senses.errors import InputError
+from senses.wordnet import sources
+
+TOKEN = re.compile(r"(.+)#(\d{1,8})#([nvasr])")
+Offset = tuple[int, str]
+"""An offset and a word class; a satellite counts as "a"."""
+
+
+def token(word: str, offset: int, pos: str) -> str:
+    return f"{word}#{offset:08}#{pos}"
+
+
+def parse(text: str) -> tuple[str, Offset] | None:
+    match = TOKEN.fullmatch(text)
+    return (match[1], (int(match[2]), match[3].replace("s", "a"))) if match else None
+
+
+def synsets_by_offset(connection: Connection, edition: str | None) -> dict[Offset, str]:
+    """Map an edition's offsets to the store's synsets; another edition's go through sense keys."""
+    loaded = connection.execute("SELECT edition FROM senses.wordnet").fetchall()[0][0]
+    if edition in (None, loaded):
+        query = "SELECT wordnet_offset, replace(pos, 's', 'a'), name FROM senses.synset"
+        return {(offset, pos): name for offset, pos, name in connection.execute(query)}
+    assert edition is not None
+    ours = dict(connection.execute("SELECT sense_key, synset_name FROM senses.sense").fetchall())
+    votes: dict[Offset, Counter[str]] = defaultdict(Counter)
+    for line in (sources.edition_folder(edition) / "index.sense").read_text("utf-8").splitlines():
+        key, offset, *_ = line.split()
+        if key in ours:
+            votes[int(offset), " nvara"[int(key.rpartition("%")[2][0])]][ours[key]] += 1
+    # Where an edition split a synset, most of its keys decide.
+    return {offset: names.most_common(1)[0][0] for offset, names in votes.items()}
+
+
+def check_match(matched: int, total: int, origin: str, edition: str | None) -> None:
+    """Refuse offsets of another edition: of those, only a few in a hundred match, by accident."""
+    if matched < 0.8 * total:
+        raise InputError(
+            f"Only {matched:,} of the {total:,} offsets in {origin} are those of "
+            f"{f'WordNet {edition}' if edition else 'the loaded WordNet'}. Say whose they are with "
+            f"--edition ({', '.join(sources.EDITIONS)}); the MSSA authors' models use 3.1."
+        )
