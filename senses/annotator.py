@@ -99,7 +99,9 @@ class Annotator:
         self._threads = threads
         self.settings: dict[str, Any] = {"method": recipe.name}
         """What a job records, and what must stay the same for it to go on."""
-        self.find: Callable[[Sequence[str]], Candidates] = lambda texts: find_candidates(texts, resources.index)
+        self.find: Callable[[Sequence[str]], Candidates] = lambda texts: find_candidates(
+            texts, resources.index
+        )
         self.choose: Method
         match recipe.method:
             case "contextual":
@@ -118,7 +120,9 @@ class Annotator:
         senses, confidences = self.choose(found)
         kept = np.flatnonzero(senses >= 0)
         columns = (found.firsts, *found.spans(), senses, confidences)
-        return Annotations(found.tokens, np.searchsorted(kept, found.bounds), *(c[kept] for c in columns))
+        return Annotations(
+            found.tokens, np.searchsorted(kept, found.bounds), *(c[kept] for c in columns)
+        )
 
     def _weights(self, method: str) -> Weights:
         found = self._recipe.weights(method)
@@ -129,7 +133,9 @@ class Annotator:
         resources, used = self.resources, self._weights("fast")
 
         def prepare() -> dict[str, Array]:
-            return fast.prepare(self.lexicon, resources.index, used.arrays(), resources.synset_vectors())
+            return fast.prepare(
+                self.lexicon, resources.index, used.arrays(), resources.synset_vectors()
+            )
 
         return fast.Fast(self.lexicon, resources.cached("fast", used.digest, prepare))
 
@@ -173,6 +179,10 @@ class Annotator:
             "window": recipe.window,
             "stop_words": " ".join(recipe.stop_words),
         }
-        self.find = functools.partial(mssa.find_words, index=resources.paper_index(recipe.stop_words))
-        method = mssa.Mssa(self.lexicon, **tables, refined=model.kind == "senses", window=recipe.window)
+        self.find = functools.partial(
+            mssa.find_words, index=resources.paper_index(recipe.stop_words)
+        )
+        method = mssa.Mssa(
+            self.lexicon, **tables, refined=model.kind == "senses", window=recipe.window
+        )
         return method.local if recipe.method == "mssa" else method.shortest_path

@@ -89,7 +89,13 @@ def _load(connection: Connection, wordnet: WordNet, progress: Progress) -> None:
     progress("Indexing vectors", 0, None)
     connection.execute(
         "INSERT INTO senses.wordnet VALUES (%s, %s, %s, %s, %s)",
-        [wordnet.edition, wordnet.digest(), text_centre.tolist(), word_centre.tolist(), list(weights.stop_words())],
+        [
+            wordnet.edition,
+            wordnet.digest(),
+            text_centre.tolist(),
+            word_centre.tolist(),
+            list(weights.stop_words()),
+        ],
     )
     ids = copy.numbers(np.arange(len(synsets), dtype=np.int32))
     copy.copy_columns(
@@ -117,14 +123,18 @@ def _commonest_first(senses: Sequence[Sense]) -> list[str]:
     return sorted(weight, key=lambda w: (-weight[w], "_" in w, len(w), w))
 
 
-def _senses_and_mentions(connection: Connection, synsets: Sequence[Synset], words: Sequence[str]) -> tuple[Links, Links]:
+def _senses_and_mentions(
+    connection: Connection, synsets: Sequence[Synset], words: Sequence[str]
+) -> tuple[Links, Links]:
     """Link each word to its own synsets, and to those whose gloss may mean it."""
     lexicon = resources.read_lexicon(connection)
     index = resources.read_index(connection, lexicon, weights.word_list("loose_phrases"))
     places = {word: place for place, word in enumerate(words)}
     lemmas = np.array([places[lexicon.lemma(sense)] for sense in range(len(lexicon.ranks))])
     likelihoods = (1 + lexicon.counts) ** 0.4 / lexicon.ranks**0.6
-    found = find_candidates(["; ".join([synset.definition, *synset.examples]) for synset in synsets], index)
+    found = find_candidates(
+        ["; ".join([synset.definition, *synset.examples]) for synset in synsets], index
+    )
     owners = np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))
     shares = likelihoods[found.senses] / np.bincount(owners, likelihoods[found.senses])[owners]
     glosses = np.repeat(np.arange(len(synsets)), np.diff(found.bounds))[owners]

@@ -65,7 +65,11 @@ class Resources:
         return self.index_without(weights.word_list("loose_phrases"))
 
     def index_without(self, phrases: Collection[str]) -> FormIndex:
-        return FormIndex(**self.cached("index", phrases, lambda: self._read(read_index, self.lexicon, phrases)._asdict()))
+        return FormIndex(
+            **self.cached(
+                "index", phrases, lambda: self._read(read_index, self.lexicon, phrases)._asdict()
+            )
+        )
 
     def paper_index(self, stop_words: Collection[str]) -> FormIndex:
         """The forms that MSSA looks for: NLTK's readings of single words."""

@@ -18,6 +18,7 @@ def upgrade() -> None:
         sa.Column("annotations", sa.Integer(), nullable=False),
         sa.Column("digest", sa.LargeBinary(), nullable=False),
         sa.Column("name", sa.Text(collation="C"), nullable=False),
+        sa.Column("file", sa.Text(), nullable=False),
         sa.Column("metadata", postgresql.JSONB(), nullable=False),
         schema="senses",
         comment="A job's documents. A row is also the mark that its document is done.",
@@ -164,6 +165,12 @@ def upgrade() -> None:
         sa.Column("lemma", sa.Text(collation="C"), nullable=False),
         sa.Column("spelling", sa.Text(), nullable=False),
         sa.Column("sense_key", sa.Text(collation="C"), nullable=False),
+        sa.Column(
+            "other_key",
+            sa.Text(collation="C"),
+            nullable=True,
+            comment="NLTK's key for a second spelling, as of Earth and earth",
+        ),
         sa.Column("rank", sa.SmallInteger(), nullable=False),
         sa.Column("tag_count", sa.Integer(), nullable=False),
         sa.PrimaryKeyConstraint("synset", "member"),
@@ -172,6 +179,14 @@ def upgrade() -> None:
     )
     op.create_index("sense_by_key", "sense", ["sense_key"], unique=True, schema="senses")
     op.create_index("sense_by_lemma", "sense", ["lemma"], unique=False, schema="senses")
+    op.create_index(
+        "sense_by_other_key",
+        "sense",
+        ["other_key"],
+        unique=False,
+        schema="senses",
+        postgresql_where="other_key IS NOT NULL",
+    )
     op.create_table(
         "sense_vector",
         sa.Column("model", sa.Integer(), nullable=False),
@@ -279,6 +294,12 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("text_centre", postgresql.ARRAY(sa.REAL()), nullable=False),
         sa.Column("word_centre", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.Column(
+            "stop_words",
+            postgresql.ARRAY(sa.Text()),
+            nullable=False,
+            comment="What query_senses and contexts pass over",
+        ),
         schema="senses",
         comment="The loaded edition, and the means that centre the encoder's vectors. One row.",
     )

@@ -75,7 +75,9 @@ def _encoding_of(block: bytes) -> str:
 
     line = next(line for line in io.BytesIO(block) if not line.isascii())
     sample = line.ljust(len(line) + len(line) % 2, b"\0")  # UTF-16 comes in pairs of bytes
-    return UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
+    return (
+        UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
+    )
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

@@ -14,7 +14,19 @@ from senses.corpus import decoding, records, wikipedia
 from senses.corpus.documents import Document, Failure, ReadOptions, UnreadableError
 from senses.errors import InputError
 
-FORMATS = ("text", "lines", "markdown", "html", "jsonl", "json", "csv", "tsv", "parquet", "wikiextractor", "mediawiki")
+FORMATS = (
+    "text",
+    "lines",
+    "markdown",
+    "html",
+    "jsonl",
+    "json",
+    "csv",
+    "tsv",
+    "parquet",
+    "wikiextractor",
+    "mediawiki",
+)
 _BY_SUFFIX = {
     **dict.fromkeys([".md", ".markdown"], "markdown"),
     **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
@@ -30,7 +42,9 @@ _BY_OPENING = [
     (r'\{"id": "\d+", ("revid": "\d+", )?"url"', "wikiextractor"),
     (r'\{[ \t]*"', "jsonl"),
 ]
-_NOT_TEXT = re.compile(r"image/|audio/|video/|font/|application/(pdf|zip|x-tar|msword|rtf|epub|vnd\.)")
+_NOT_TEXT = re.compile(
+    r"image/|audio/|video/|font/|application/(pdf|zip|x-tar|msword|rtf|epub|vnd\.)"
+)
 _MAGIC = re.compile("[*?[]")
 
 
@@ -51,7 +65,9 @@ class Files:
         self._failures: list[Failure] = []
         found = chain.from_iterable(self._find(str(path), len(paths) > 1) for path in paths)
         self._files = list({file.path: file for file in found}.values())
-        self.is_live = any(not file.path or file.path.is_fifo() for file in self._files if not file.size)
+        self.is_live = any(
+            not file.path or file.path.is_fifo() for file in self._files if not file.size
+        )
         self.size = None if self.is_live else sum(file.size for file in self._files)
         self._done = 0
         self._open: IO[bytes] | None = None
@@ -134,7 +150,9 @@ def _read(raw: IO[bytes], file: _File, options: ReadOptions) -> Iterable[Documen
             return records.to_documents(records.json_file_records(blocks), name, options)
         case "csv" | "tsv":
             delimiters = "\t" if format == "tsv" else ",;\t|"
-            return records.to_documents(records.table_records(blocks, delimiters, options), name, options)
+            return records.to_documents(
+                records.table_records(blocks, delimiters, options), name, options
+            )
         case "lines":
             return (
                 Document(records.unnamed(name, number), line.rstrip("\r\n"), None, "", name, number)
@@ -143,7 +161,9 @@ def _read(raw: IO[bytes], file: _File, options: ReadOptions) -> Iterable[Documen
             )
     text = decoding.joined(blocks)
     markup = "" if format == "text" else format
-    return [Document(name if file.path else "", text, None, markup, name, 1)] if text.strip() else []
+    return (
+        [Document(name if file.path else "", text, None, markup, name, 1)] if text.strip() else []
+    )
 
 
 def _guess(opening: str, suffix: str, *, is_file: bool) -> str:

@@ -9,7 +9,13 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from senses.corpus import decoding
-from senses.corpus.documents import LONGEST_DOCUMENT, Document, Failure, ReadOptions, UnreadableError
+from senses.corpus.documents import (
+    LONGEST_DOCUMENT,
+    Document,
+    Failure,
+    ReadOptions,
+    UnreadableError,
+)
 
 Record = tuple[int | None, dict[str, Any] | str]
 """A line number, with the record or the reason why it is broken."""
@@ -25,7 +31,9 @@ class _NoFieldError(Exception):
     pass
 
 
-def to_documents(records: Iterable[Record], file: str, options: ReadOptions) -> Iterator[Document | Failure]:
+def to_documents(
+    records: Iterable[Record], file: str, options: ReadOptions
+) -> Iterator[Document | Failure]:
     """Name a record by its id or, without one, by its file and its number there."""
     for number, (line, record) in enumerate(records, 1):
         if isinstance(record, str):
@@ -67,7 +75,11 @@ def _fields(fields: tuple[str, ...], options: ReadOptions) -> tuple[str | None, 
             raise _NoFieldError(f"has no field {wanted!r}, only {', '.join(fields)}")
     if len(texts) > 1:
         raise _NoFieldError(f"the text may be in {' or '.join(texts)}; pass --text-field")
-    if not options.id_field and set(fields) - {"revid"} == _EXTRACTED_FIELDS and options.format == "wikiextractor":
+    if (
+        not options.id_field
+        and set(fields) - {"revid"} == _EXTRACTED_FIELDS
+        and options.format == "wikiextractor"
+    ):
         ids = ["title"]
     return (texts[0] if texts else None), (ids[0] if len(ids) == 1 else None)
 
@@ -111,7 +123,9 @@ def table_records(blocks: Iterable[str], delimiters: str, options: ReadOptions) 
     if len(set(header) - {""}) < len(header) - header.count(""):
         raise UnreadableError("has two columns of one name", start + 1)
     body = chain(head[start + 1 :], lines)
-    reader = csv.reader(_quoted(body) if delimiter == "\t" else body, delimiter=delimiter, strict=True)
+    reader = csv.reader(
+        _quoted(body) if delimiter == "\t" else body, delimiter=delimiter, strict=True
+    )
     while True:
         line = start + 2 + reader.line_num
         try:
@@ -135,7 +149,10 @@ def _quoted(lines: Iterable[str]) -> Iterator[str]:
     for line in lines:
         if '"' in line:
             cells = line.rstrip("\r\n").split("\t")
-            line = "\t".join(_requote(cell) if _BARE_QUOTES.match(cell) else cell for cell in cells) + line[len(line.rstrip("\r\n")) :]
+            line = (
+                "\t".join(_requote(cell) if _BARE_QUOTES.match(cell) else cell for cell in cells)
+                + line[len(line.rstrip("\r\n")) :]
+            )
         yield line
 
 
@@ -161,7 +178,9 @@ def _header(head: list[str], delimiters: str, options: ReadOptions) -> tuple[int
     first = min(number for _, number, _, _ in found)
     _, number, delimiter, cells = max((c for c in found if c[1] == first), key=lambda c: len(c[3]))
     if len(cells) == 1 and " " in cells[0]:
-        raise UnreadableError("has no header that names the text; pass --text-field or --format lines")
+        raise UnreadableError(
+            "has no header that names the text; pass --text-field or --format lines"
+        )
     return number, delimiter, cells
 
 

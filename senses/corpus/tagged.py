@@ -32,7 +32,9 @@ def key_file(xml: Path) -> Path:
     return xml.with_name(xml.name.removesuffix(".xml").removesuffix(".data") + ".gold.key.txt")
 
 
-def read_tagged(xml: Path, keys: Path | None = None, *, sentence_break: str = "\n") -> Iterator[TaggedText]:
+def read_tagged(
+    xml: Path, keys: Path | None = None, *, sentence_break: str = "\n"
+) -> Iterator[TaggedText]:
     """Yield each `<text>`, with tokens joined by spaces, and a mark an `<instance>`."""
     keys = keys or key_file(xml)
     if not keys.is_file():

@@ -74,4 +74,6 @@ def _article(page: ElementTree.Element, file: str) -> Iterator[Document]:
     redirects = page.find("{*}redirect") is not None or source[:9].upper() == "#REDIRECT"
     if source and not redirects and page.findtext("{*}ns", "0") == "0":
         title = page.findtext("{*}title", "")
-        yield Document(title, source, {"id": page.findtext("{*}id"), "title": title}, "wikitext", file)
+        yield Document(
+            title, source, {"id": page.findtext("{*}id"), "title": title}, "wikitext", file
+        )

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
@@ -101,3 +102,19 @@ def _libpq_url(url: str) -> str:
             "and percent-encode any of @ / : % ? # in the password."
         )
     return url
+
+
+def without_password(url: str, role: str | None = None) -> tuple[str, str | None]:
+    """Return a URL that is safe to show, perhaps for another role, and the password taken from it."""
+    parts = {key: str(value) for key, value in conninfo_to_dict(url).items()}
+    password, user, name = (
+        parts.pop("password", None),
+        parts.pop("user", ""),
+        parts.pop("dbname", ""),
+    )
+    parts.pop("sslpassword", None)
+    place = f"{quote(role or user, safe='')}@" if role or user else ""
+    if re.fullmatch(r"[\w.-]+", parts.get("host", "")):
+        place += parts.pop("host") + (f":{parts.pop('port')}" if "port" in parts else "")
+    query = urlencode(parts, safe="/", quote_via=quote)
+    return f"postgresql://{place}/{quote(name, safe='')}{'?' if query else ''}{query}", password

@@ -51,7 +51,9 @@ def json_documents(values: Sequence[bytes]) -> Column:
 
 def arrays(values: Array, offsets: Array) -> Column:
     """Encode `values[offsets[row]:offsets[row + 1]]` as an int4[] or int8[]."""
-    header = np.tile(np.array([1, 0, _ELEMENT_TYPES[values.dtype], 0, 1], "i4"), (len(offsets) - 1, 1))
+    header = np.tile(
+        np.array([1, 0, _ELEMENT_TYPES[values.dtype], 0, 1], "i4"), (len(offsets) - 1, 1)
+    )
     header[:, 3] = np.diff(offsets)
     elements = np.empty(len(values), [("size", ">i4"), ("value", values.dtype.newbyteorder(">"))])
     elements["size"], elements["value"] = values.itemsize, values
@@ -90,7 +92,9 @@ def copy_rows(
 def read_vectors(connection: Connection, query: sql.SQL | sql.Composed) -> tuple[Array, Array]:
     """Run a query for (int4, halfvec) rows, and return both columns as arrays."""
     payload = bytearray()
-    with connection.cursor().copy(sql.SQL("COPY ({}) TO STDOUT (FORMAT binary)").format(query)) as copy:
+    with connection.cursor().copy(
+        sql.SQL("COPY ({}) TO STDOUT (FORMAT binary)").format(query)
+    ) as copy:
         for block in copy:
             payload += block
     body = memoryview(payload)[len(_HEADER) : -len(_TRAILER)]

@@ -24,7 +24,9 @@ def create(connection: Connection, kind: str, owner: int) -> None:
     for parent in OWNED[kind]:
         # The check spares ATTACH a scan; the target keeps whatever fits a page out of TOAST.
         connection.execute(
-            sql.SQL("CREATE TABLE {} (LIKE {}, CHECK ({} = {})) WITH (toast_tuple_target = 8160)").format(
+            sql.SQL(
+                "CREATE TABLE {} (LIKE {}, CHECK ({} = {})) WITH (toast_tuple_target = 8160)"
+            ).format(
                 table(parent, owner), sql.Identifier("senses", parent), sql.Identifier(kind), owner
             )
         )

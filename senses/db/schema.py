@@ -90,7 +90,7 @@ def engine(database: Database) -> "sqlalchemy.Engine":
     )
 
 
-def upgrade(database: Database) -> None:
+def upgrade(database: Database, target: str = "head") -> None:
     """Bring the schema up to this release, in one transaction."""
     from alembic import command
     from alembic.config import Config
@@ -100,7 +100,7 @@ def upgrade(database: Database) -> None:
     config.set_main_option("script_location", str(_migrations()).replace("%", "%%"))
     with translated_errors():
         try:
-            command.upgrade(config, "head")
+            command.upgrade(config, target)
         except DBAPIError as error:
             raise error.orig or error from None
 

@@ -70,10 +70,17 @@ def find_candidates(texts: Sequence[str], index: FormIndex) -> Candidates:
 
 
 def assemble(
-    tokens: Tokens, token_entries: Array, firsts: Array, lasts: Array, entries: Array, index: FormIndex
+    tokens: Tokens,
+    token_entries: Array,
+    firsts: Array,
+    lasts: Array,
+    entries: Array,
+    index: FormIndex,
 ) -> Candidates:
     bounds = np.searchsorted(firsts, tokens.bounds)
-    return Candidates(tokens, token_entries, bounds, firsts, lasts, entries, *_expand(entries, index))
+    return Candidates(
+        tokens, token_entries, bounds, firsts, lasts, entries, *_expand(entries, index)
+    )
 
 
 def with_targets(
@@ -87,7 +94,11 @@ def with_targets(
     firsts = np.minimum(np.searchsorted(tokens.ends, starts, "right"), len(tokens.ends) - 1)
     lasts = np.maximum(np.searchsorted(tokens.starts, ends) - 1, firsts)
     following = np.minimum(np.searchsorted(found.lasts, firsts), len(found.lasts) - 1)
-    entries = np.where(found.firsts[following] <= lasts, found.entries[following], -1) if len(found.firsts) else np.full(len(firsts), -1)
+    entries = (
+        np.where(found.firsts[following] <= lasts, found.entries[following], -1)
+        if len(found.firsts)
+        else np.full(len(firsts), -1)
+    )
     covered = np.zeros(len(tokens.starts) + 1, np.int64)
     np.add.at(covered, firsts, 1)
     np.add.at(covered, lasts + 1, -1)
@@ -120,7 +131,9 @@ def choose(found: Candidates, scores: Array, abstentions: Array) -> Choices:
 
 
 @kernel
-def _softmax(offsets: Array, senses: Array, scores: Array, abstentions: Array) -> tuple[Array, Array]:
+def _softmax(
+    offsets: Array, senses: Array, scores: Array, abstentions: Array
+) -> tuple[Array, Array]:
     chosen, confidences = np.empty(len(abstentions), np.int32), np.empty_like(abstentions)
     for word in range(len(abstentions)):
         best = offsets[word]
@@ -129,7 +142,9 @@ def _softmax(offsets: Array, senses: Array, scores: Array, abstentions: Array) -
                 best = i
         total = np.float32(1)
         for i in range(offsets[word], offsets[word + 1]):
-            if i != best and scores[i] - scores[best] > -9:  # the rest is below the stored precision
+            if (
+                i != best and scores[i] - scores[best] > -9
+            ):  # the rest is below the stored precision
                 total += np.exp(scores[i] - scores[best])
         none = np.exp(min(abstentions[word] - scores[best], np.float32(30)))
         chosen[word] = senses[best] if none <= total else -1
@@ -146,7 +161,9 @@ def entries_of(keys: Array, slots: Array) -> Array:
 
 
 @kernel
-def _match(tokens: tuple[Array, ...], entries: Array, index: FormIndex) -> tuple[Array, Array, Array]:
+def _match(
+    tokens: tuple[Array, ...], entries: Array, index: FormIndex
+) -> tuple[Array, Array, Array]:
     bounds, starts, ends, keys, gaps, shapes, _ = tokens
     slots, flags, offsets = index.slots, index.flags, index.offsets
     firsts, lasts, found = np.empty_like(starts), np.empty_like(starts), np.empty_like(starts)
@@ -176,7 +193,9 @@ def _match(tokens: tuple[Array, ...], entries: Array, index: FormIndex) -> tuple
                 entry = entry_of(slots, key)
                 capital |= shapes[j] != LOWER
                 if entry >= 0 and offsets[entry + 1] > offsets[entry]:
-                    miscased = flags[entry] & PROPER_PHRASE and (cased or is_function_word) and not capital
+                    miscased = (
+                        flags[entry] & PROPER_PHRASE and (cased or is_function_word) and not capital
+                    )
                     if not miscased and ends[j] - starts[i] < _LONGEST_SPAN:
                         best, last = entry, j
                 j += 1

@@ -24,7 +24,9 @@ def prepare(
     lexicon: Lexicon, weights: Mapping[str, Array], glosses: Array, lexicographer_files: Array
 ) -> dict[str, Array]:
     """Apply the weights to an edition's gloss features, giving the tables that `Contextual` reads."""
-    hidden = np.maximum(glosses @ weights["gloss_hidden"] + weights["file_hidden"][lexicographer_files], 0)
+    hidden = np.maximum(
+        glosses @ weights["gloss_hidden"] + weights["file_hidden"][lexicographer_files], 0
+    )
     return {
         **{name: weights[name] for name in _SMALL},
         "priors": priors.sense_priors(lexicon, weights["prior"]),
@@ -34,7 +36,12 @@ def prepare(
 
 class Contextual:
     def __init__(
-        self, lexicon: Lexicon, tables: Mapping[str, Array], encoder: Encoder, fast: Fast, threads: int = 1
+        self,
+        lexicon: Lexicon,
+        tables: Mapping[str, Array],
+        encoder: Encoder,
+        fast: Fast,
+        threads: int = 1,
     ) -> None:
         self._lexicon, self._tables, self._encoder, self._fast = lexicon, tables, encoder, fast
         self._threads = threads

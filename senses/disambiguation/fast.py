@@ -93,7 +93,11 @@ def _first_gets_best(scores: Array, ranks: Array, offsets: Array) -> Array:
 
 @kernel
 def _add_context(
-    scores: Array, found: tuple[Array, Array, Array, Array], rows: Array, tables: tuple[Array, Array, Array], windows: Array
+    scores: Array,
+    found: tuple[Array, Array, Array, Array],
+    rows: Array,
+    tables: tuple[Array, Array, Array],
+    windows: Array,
 ) -> None:
     bounds, offsets, senses, entries = found
     word_vectors, sense_vectors, neighbours = tables

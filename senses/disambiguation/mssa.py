@@ -24,7 +24,9 @@ def find_words(texts: Sequence[str], index: FormIndex) -> Candidates:
     documents = np.searchsorted(tokens.bounds, stops, "right") - 1
     kept[stopped] = False
     for places in (tokens.starts[stops] - 1, tokens.ends[stops]):
-        inside = (tokens.char_bounds[documents] <= places) & (places < tokens.char_bounds[documents + 1])
+        inside = (tokens.char_bounds[documents] <= places) & (
+            places < tokens.char_bounds[documents + 1]
+        )
         kept[stopped] |= inside & (tokens.codes[places % len(tokens.codes)] - ord("0") < 10)
     words = known[kept].astype(np.int32)
     return assemble(tokens, entries, words, words, entries[words], index)
@@ -33,7 +35,9 @@ def find_words(texts: Sequence[str], index: FormIndex) -> Candidates:
 class Mssa:
     """`vectors` has a unit row a synset, or zeros. Where `refined`, a synset with none loses."""
 
-    def __init__(self, lexicon: Lexicon, vectors: Array, present: Array, *, refined: bool, window: int) -> None:
+    def __init__(
+        self, lexicon: Lexicon, vectors: Array, present: Array, *, refined: bool, window: int
+    ) -> None:
         self._lexicon, self._vectors, self._window = lexicon, vectors, window
         self._usable = present if refined else np.ones_like(present)
 
@@ -99,7 +103,9 @@ def _scratch(offsets: Array) -> Array:
 
 
 @kernel
-def _best_neighbours(bounds: Array, offsets: Array, rows: Array, places: Array, vectors: Array, window: int) -> Array:
+def _best_neighbours(
+    bounds: Array, offsets: Array, rows: Array, places: Array, vectors: Array, window: int
+) -> Array:
     best, cosines = np.full(len(rows), _LOST, np.float32), _scratch(offsets)
     chosen = np.empty(len(offsets) - 1, np.int64)
     for document in range(len(bounds) - 1):

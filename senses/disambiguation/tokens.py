@@ -31,7 +31,10 @@ _PUNCTUATION = {
 
 # Gaps, weakest first. Phrases are matched across those up to DOT, an abbreviation's period.
 SPACE, HYPHEN, DOT, QUOTE, OTHER, CLOSE, OPEN, COMMA, PAUSE, SENTENCE = range(10)
-_GAPS = np.array([OTHER, SPACE, SPACE, QUOTE, PAUSE, DOT, PAUSE, COMMA, PAUSE, QUOTE, OPEN, CLOSE, SPACE], np.uint8)
+_GAPS = np.array(
+    [OTHER, SPACE, SPACE, QUOTE, PAUSE, DOT, PAUSE, COMMA, PAUSE, QUOTE, OPEN, CLOSE, SPACE],
+    np.uint8,
+)
 # Shapes.
 LOWER, CAPITALISED, CAPITALS, NUMERIC = range(4)
 

@@ -39,7 +39,9 @@ def windows(found: Candidates, splitter: WordPieces, length: int = LENGTH) -> It
                 shift = starts[left] - 1
                 lasts = np.minimum(found.lasts[words], right - 1)
                 marked = splitter.marked(pieces[starts[left] : starts[right]])
-                yield Window(marked, words, starts[found.firsts[words]] - shift, ends[lasts] - shift)
+                yield Window(
+                    marked, words, starts[found.firsts[words]] - shift, ends[lasts] - shift
+                )
 
 
 def _cuts(starts: Array, opens: Array, first: int, end: int, length: int) -> Iterator[int]:

@@ -30,7 +30,12 @@ def feature_rows(found: Candidates, tags: Array) -> Array:
     """Return (words, FEATURES) rows of the weight table."""
     tokens = found.tokens
     words = (found.firsts, found.lasts, found.entries)
-    return _rows((tokens.keys, tokens.gaps, tokens.shapes), _token_tags(tokens.keys, tokens.ends, tokens.codes, found.token_entries, tags), words, tags)
+    return _rows(
+        (tokens.keys, tokens.gaps, tokens.shapes),
+        _token_tags(tokens.keys, tokens.ends, tokens.codes, found.token_entries, tags),
+        words,
+        tags,
+    )
 
 
 @kernel
@@ -39,7 +44,9 @@ def _token_tags(keys: Array, ends: Array, codes: Array, entries: Array, tags: Ar
     for i in range(len(keys)):
         tag = tags[entries[i]] if entries[i] >= 0 else -1
         last = codes[ends[i] - 1] | 32
-        ending = last if last == 115 or last == 100 or last == 103 or last == 121 else 0  # -s -ed -ing -ly
+        ending = (
+            last if last == 115 or last == 100 or last == 103 or last == 121 else 0
+        )  # -s -ed -ing -ly
         result[i] = keys[i] if tag == 0 else np.uint64((tag + 1) * 128 + ending + 16)
     return result
 
@@ -69,7 +76,9 @@ def _rows(
         if gap_after <= DOT:
             right, right_tag, right_shape = keys[last + 1], token_tags[last + 1], shapes[last + 1]
             if last + 2 < len(keys):
-                far_right_tag = token_tags[last + 2] if gaps[last + 2] <= DOT else np.uint64(gaps[last + 2])
+                far_right_tag = (
+                    token_tags[last + 2] if gaps[last + 2] <= DOT else np.uint64(gaps[last + 2])
+                )
             else:
                 far_right_tag = np.uint64(SENTENCE)
         word, tag = keys[first], token_tags[first]

@@ -2,23 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from senses.annotator import Annotator
 from senses.arrays import Array
-from senses.corpus.tagged import TaggedText
-from senses.disambiguation.candidates import Method, find_candidates, with_targets
-from senses.disambiguation.lexicon import FormIndex, Lexicon
+from senses.corpus.tagged import TaggedText, read_tagged
+from senses.disambiguation.candidates import with_targets
+from senses.disambiguation.lexicon import Lexicon
+from senses.errors import InputError
 
 _CALIBRATION_BINS = 10
+_TEXTS_AT_ONCE = 200
 
 
-def answers(
-    texts: Sequence[TaggedText], method: Method, lexicon: Lexicon, index: FormIndex, *, raw: bool
-) -> tuple[Array, Array]:
+def evaluate(annotator: Annotator, file: Path, keys: Path | None, *, raw: bool) -> "WsdScore":
+    # Raw text has only line breaks between sentences; otherwise their bounds are given too.
+    texts = [
+        text
+        for text in read_tagged(file, keys, sentence_break="\n" if raw else "\n\n")
+        if text.marks
+    ]
+    if not texts:
+        raise InputError(f"No instance of {file} is in its key file.")
+    blocks = (
+        texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE)
+    )
+    senses, confidences = map(
+        np.concatenate, zip(*(answers(block, annotator, raw=raw) for block in blocks), strict=True)
+    )
+    return score(texts, senses, confidences, annotator.lexicon, raw=raw)
+
+
+def answers(texts: Sequence[TaggedText], annotator: Annotator, *, raw: bool) -> tuple[Array, Array]:
     """Return a sense, or -1, and a confidence for each mark."""
-    found = find_candidates([text.text for text in texts], index)
+    found = annotator.find([text.text for text in texts])
     marks = [mark for text in texts for mark in text.marks]
     shifts = np.repeat(found.tokens.char_bounds[:-1], [len(text.marks) for text in texts])
     starts, ends = (np.array([[mark.start, mark.end] for mark in marks]) + shifts[:, None]).T
@@ -26,11 +46,13 @@ def answers(
     if raw:
         _, answered, words = np.intersect1d(starts, found.spans()[0], return_indices=True)
     else:
-        groups = lexicon.groups()
+        groups = annotator.lexicon.groups()
         lists = [groups.get((mark.lemma, mark.word_class), ()) for mark in marks]
         answered = np.flatnonzero([len(candidates) for candidates in lists])
-        found, words = with_targets(found, starts[answered], ends[answered], [lists[i] for i in answered])
-    choices = method(found)
+        found, words = with_targets(
+            found, starts[answered], ends[answered], [lists[i] for i in answered]
+        )
+    choices = annotator.choose(found)
     senses[answered], confidences[answered] = choices.senses[words], choices.confidences[words]
     return senses, confidences
 
@@ -44,7 +66,9 @@ class WsdScore:
     recall: float
     instances: int
     answered: int
-    unknown_keys: int  # instances whose every gold key the loaded edition lacks; they count as wrong
+    unknown_keys: (
+        int  # instances whose every gold key the loaded edition lacks; they count as wrong
+    )
     calibration_error: float | None
     by_set: dict[str, float]
     by_pos: dict[str, float]
@@ -67,7 +91,9 @@ def score(
     attempted = answered | raw  # on raw text, a missing answer is a wrong one
 
     def f1(among: Any) -> float:
-        return round(float(200 * right[among].sum() / max(attempted[among].sum() + among.sum(), 1)), 2)
+        return round(
+            float(200 * right[among].sum() / max(attempted[among].sum() + among.sum(), 1)), 2
+        )
 
     def by(labels: list[str]) -> dict[str, float]:
         return {label: f1(np.array(labels) == label) for label in dict.fromkeys(labels)}
@@ -79,7 +105,9 @@ def score(
         instances=len(marks),
         answered=int(answered.sum()),
         unknown_keys=int((~known).sum()),
-        calibration_error=_calibration_error(confidences[answered & known], right[answered & known]),
+        calibration_error=_calibration_error(
+            confidences[answered & known], right[answered & known]
+        ),
         by_set=by([mark.id.split(".")[0] if mark.id.count(".") == 3 else "all" for mark in marks]),
         by_pos=by([mark.word_class for mark in marks]),
         not_first_sense=f1(known & ~any_key(lexicon.ranks[gold] == 1)),

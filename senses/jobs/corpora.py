@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -38,19 +39,36 @@ def _printable(path: str | Path) -> str:
 
 
 def name_of(path: Path) -> str:
-    path = Path(*(part for part in path.absolute().parts if not re.search("[*?[]", part) or path.exists()))
+    path = Path(
+        *(part for part in path.absolute().parts if not re.search("[*?[]", part) or path.exists())
+    )
     name = path.resolve().name if path.name in ("", "..") else path.name
     if path.is_file():
         name = Path(path.stem if path.suffix.lower() in decoding.COMPRESSIONS else name).stem
     return re.sub(r"[\x00-\x1f]", " ", _printable(name)) or "corpus"
 
 
+def from_any(corpus: Any, options: ReadOptions) -> Corpus:
+    """Take a path, several paths, or documents."""
+    if isinstance(corpus, str | Path):
+        return from_paths([corpus], options)
+    items = iter(corpus)
+    head = list(islice(items, 1))
+    if head and isinstance(head[0], str | Path):
+        return from_paths([*head, *items], options)
+    return from_documents(corpus if isinstance(corpus, Sequence) else chain(head, items))
+
+
 def from_paths(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
     files = Files(paths, options)
     names = ["stdin" if str(path) == "-" else name_of(Path(path)) for path in paths]
-    origins = ["-" if str(path) == "-" else _printable(Path(path).expanduser().resolve()) for path in paths]
+    origins = [
+        "-" if str(path) == "-" else _printable(Path(path).expanduser().resolve()) for path in paths
+    ]
     name = "+".join(names) if len(names) < 4 else f"{names[0]}+{len(names) - 1}"
-    return Corpus(files, name[:150], origins, _settings(options), files.size, files.position, files.is_live)
+    return Corpus(
+        files, name[:150], origins, _settings(options), files.size, files.position, files.is_live
+    )
 
 
 def from_query(url: str, query: str, options: ReadOptions) -> Corpus:
@@ -62,16 +80,24 @@ def from_query(url: str, query: str, options: ReadOptions) -> Corpus:
                 for row in cursor.execute(sql.SQL(query.strip().rstrip(";"))):  # type: ignore[arg-type]
                     yield None, row
 
-    return Corpus(records.to_documents(rows(), "query", options), "query", [query], _settings(options))
+    return Corpus(
+        records.to_documents(rows(), "query", options), "query", [query], _settings(options)
+    )
 
 
 def from_documents(documents: Iterable[Any]) -> Corpus:
     def checked() -> Iterator[Document]:
         for document in documents:
-            if not isinstance(document, Document) or not all(isinstance(part, str) for part in document[:2]):
-                raise InputError("A corpus is paths, or `senses.Document`s whose name and text are strings.")
+            if not isinstance(document, Document) or not all(
+                isinstance(part, str) for part in document[:2]
+            ):
+                raise InputError(
+                    "A corpus is paths, or `senses.Document`s whose name and text are strings."
+                )
             yield document
 
     if isinstance(documents, Sequence):
-        return Corpus(checked(), "documents", [], {}, sum(len(document.text) for document in checked()))
+        return Corpus(
+            checked(), "documents", [], {}, sum(len(document.text) for document in checked())
+        )
     return Corpus(checked(), "documents", [], {}, is_live=True)

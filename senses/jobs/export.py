@@ -38,12 +38,18 @@ def export(resources: Resources, job: str, format: str, output: IO[bytes]) -> in
             yield block
 
     if format == "mssa":
-        output.writelines(f"{' '.join(tokens)}\n".encode() for tokens in sense_tokens(blocks(), resources))
+        output.writelines(
+            f"{' '.join(tokens)}\n".encode() for tokens in sense_tokens(blocks(), resources)
+        )
     elif format == "conllu":
         output.writelines(text.encode() for block in blocks() for text in _conllu(block, resources))
     else:
         tables = _Tables(resources, job)
-        writers: dict[str, Callable[..., None]] = {"jsonl": _jsonl, "csv": _csv, "parquet": _parquet}
+        writers: dict[str, Callable[..., None]] = {
+            "jsonl": _jsonl,
+            "csv": _csv,
+            "parquet": _parquet,
+        }
         writers[format](tables.schema, map(tables.table, blocks()), output)
     return count
 
@@ -79,7 +85,9 @@ class _Tables:
             }
         )
         none = np.zeros(0, np.int64)
-        self.schema = self.table(StoredDocuments([], [], [], np.zeros(1, np.int64), *[none] * 5, np.zeros(0))).schema
+        self.schema = self.table(
+            StoredDocuments([], [], [], np.zeros(1, np.int64), *[none] * 5, np.zeros(0))
+        ).schema
 
     def table(self, block: StoredDocuments) -> Any:
         import pyarrow
@@ -105,7 +113,14 @@ def _jsonl(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
     for table in tables:
         rows = zip(*(column.to_numpy().tolist() for column in table.columns), strict=True)
         names = schema.names
-        output.write(b"".join([orjson.dumps(dict(zip(names, row)), option=orjson.OPT_APPEND_NEWLINE) for row in rows]))  # noqa: B905
+        output.write(
+            b"".join(
+                [
+                    orjson.dumps(dict(zip(names, row)), option=orjson.OPT_APPEND_NEWLINE)
+                    for row in rows
+                ]
+            )
+        )
 
 
 def _csv(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
@@ -133,28 +148,44 @@ def _conllu(block: StoredDocuments, resources: Resources) -> Iterator[str]:
     for document, (name, text) in enumerate(zip(block.names, block.texts, strict=True)):
         name = " ".join(name.split())
         part = slice(*block.bounds[document : document + 2])
-        columns = (block.starts[part], block.ends[part], block.senses[part], block.confidences[part])
-        annotated = {start: rest for start, *rest in zip(*(c.tolist() for c in columns), strict=True)}
+        columns = (
+            block.starts[part],
+            block.ends[part],
+            block.senses[part],
+            block.confidences[part],
+        )
+        annotated = {
+            start: rest for start, *rest in zip(*(c.tolist() for c in columns), strict=True)
+        }
         header = f"# newdoc id = {name}\n"
-        for number, group in groupby(_spans(text, annotated, resources.index.characters), lambda span: span[0]):
+        for number, group in groupby(
+            _spans(text, annotated, resources.index.characters), lambda span: span[0]
+        ):
             spans, lines = [span[1:] for span in group], []
             for place, (start, end) in enumerate(spans, 1):
                 lemma, upos, notes = "_", "_", []
                 if start in annotated:
                     _, sense, confidence = annotated[start]
                     lemma, upos = lexicon.lemma(sense), _UPOS[CLASSES[lexicon.classes[sense]]]
-                    notes = [f"Synset={lexicon.synset_name(sense)}", f"SenseKey={lexicon.key(sense)}"]
+                    notes = [
+                        f"Synset={lexicon.synset_name(sense)}",
+                        f"SenseKey={lexicon.key(sense)}",
+                    ]
                     notes += [f"Confidence={confidence:g}"] if confidence == confidence else []
                 if place < len(spans) and spans[place][0] == end:
                     notes.append("SpaceAfter=No")
                 form = " ".join(text[start:end].split())
-                lines.append(f"{place}\t{form}\t{lemma}\t{upos}\t_\t_\t_\t_\t_\t{'|'.join(notes) or '_'}\n")
+                lines.append(
+                    f"{place}\t{form}\t{lemma}\t{upos}\t_\t_\t_\t_\t_\t{'|'.join(notes) or '_'}\n"
+                )
             sentence = " ".join(text[spans[0][0] : spans[-1][1]].split())
             yield f"{header}# sent_id = {name.replace(' ', '_')}-{number}\n# text = {sentence}\n{''.join(lines)}\n"
             header = ""
 
 
-def _spans(text: str, annotated: dict[int, list[Any]], characters: Array) -> Iterator[tuple[int, int, int]]:
+def _spans(
+    text: str, annotated: dict[int, list[Any]], characters: Array
+) -> Iterator[tuple[int, int, int]]:
     """Yield the sentence, start and end of every annotation, other word and punctuation mark."""
     tokens = tokenise([text], characters)
     words = dict(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))

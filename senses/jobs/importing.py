@@ -18,31 +18,54 @@ _LONGEST_WORD = 250
 _LINES_TO_JUDGE_BY = 100
 
 
-def imported_corpus(resources: Resources, path: Path, *, keys: Path | None, edition: str | None, encoding: str | None) -> Corpus:
+def imported_corpus(
+    resources: Resources,
+    path: Path,
+    *,
+    keys: Path | None,
+    edition: str | None,
+    encoding: str | None,
+) -> Corpus:
     with decoding.opened(path):
         is_xml = decoding.inner_suffix(path) == ".xml"
-    items = _from_xml(resources, path, keys) if is_xml else _from_tokens(resources, path, edition, encoding)
-    return Corpus(items, name_of(path).removesuffix(".data"), [str(path.resolve())], {}, path.stat().st_size)
+    items = (
+        _from_xml(resources, path, keys)
+        if is_xml
+        else _from_tokens(resources, path, edition, encoding)
+    )
+    return Corpus(
+        items, name_of(path).removesuffix(".data"), [str(path.resolve())], {}, path.stat().st_size
+    )
 
 
 def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[Document | Failure]:
     for text in read_tagged(path, keys):
-        known = iter(resources.lexicon.find([key for mark in text.marks for key in mark.keys]).tolist())
+        known = iter(
+            resources.lexicon.find([key for mark in text.marks for key in mark.keys]).tolist()
+        )
         senses = []
         for mark in text.marks:
             found = [sense for sense in islice(known, len(mark.keys)) if sense >= 0]
             if found and 0 < mark.end - mark.start <= _LONGEST_WORD:
                 senses.append((mark.start, mark.end, found[0]))
             else:
-                yield Failure(path.name, None, f"{mark.id}: the loaded WordNet has no {' '.join(mark.keys)}")
+                yield Failure(
+                    path.name, None, f"{mark.id}: the loaded WordNet has no {' '.join(mark.keys)}"
+                )
         yield Document(text.name, text.text, file=path.name, senses=tuple(senses))
 
 
-def _from_tokens(resources: Resources, path: Path, edition: str | None, encoding: str | None) -> Iterator[Document | Failure]:
+def _from_tokens(
+    resources: Resources, path: Path, edition: str | None, encoding: str | None
+) -> Iterator[Document | Failure]:
     """Read a document a line. Tokens of another form are kept as plain words."""
     resolver = _Resolver(resources, edition)
     with decoding.opened(path) as raw:
-        head = [token for line in islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY) for token in line.split()]
+        head = [
+            token
+            for line in islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY)
+            for token in line.split()
+        ]
         tagged = [resolver[token][1] for token in head if offsets.parse(token)]
         if head and not tagged:
             raise decoding.UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
@@ -59,9 +82,19 @@ def _from_tokens(resources: Resources, path: Path, edition: str | None, encoding
                 words.append(word)
                 position += len(word) + 1
             if unmatched:
-                yield Failure(path.name, number, f"no synset for {' '.join(unmatched[:5])}; the words are stored without")
+                yield Failure(
+                    path.name,
+                    number,
+                    f"no synset for {' '.join(unmatched[:5])}; the words are stored without",
+                )
             if words:
-                yield Document(f"{path.name}:{number}", " ".join(words), file=path.name, line=number, senses=tuple(senses))
+                yield Document(
+                    f"{path.name}:{number}",
+                    " ".join(words),
+                    file=path.name,
+                    line=number,
+                    senses=tuple(senses),
+                )
 
 
 class _Resolver(dict[str, tuple[str, int]]):
@@ -82,6 +115,8 @@ class _Resolver(dict[str, tuple[str, int]]):
         word, senses = parsed[0], self._senses.get(self._synsets.get(parsed[1], ""), [-1])
         if len(word) > _LONGEST_WORD or not any(character.isalnum() for character in word):
             senses = [-1]
-        own = (s for s in senses if s >= 0 and (word.lower(), self._lexicon.lemma(s)) in self._forms)
+        own = (
+            s for s in senses if s >= 0 and (word.lower(), self._lexicon.lemma(s)) in self._forms
+        )
         self[token] = word.replace("_", " "), next(own, senses[0])
         return self[token]

@@ -28,13 +28,22 @@ def find(connection: Connection, name: str) -> int:
     return int(connection.execute("SELECT senses._job(%s)", [name]).fetchall()[0][0])
 
 
-def _execute(connection: Connection, job: int, statement: str, *parameters: Any) -> psycopg.Cursor[Any]:
+def _execute(
+    connection: Connection, job: int, statement: str, *parameters: Any
+) -> psycopg.Cursor[Any]:
     """Run a statement in which {passage} and its like name the job's own tables."""
     tables = {parent: partitions.table(parent, job) for parent in partitions.OWNED["job"]}
     return connection.execute(sql.SQL(statement).format(job=job, **tables), parameters)  # type: ignore[arg-type]
 
 
-def create(connection: Connection, name: str, settings: Mapping[str, Any], corpus: Sequence[str], *, named: bool) -> int:
+def create(
+    connection: Connection,
+    name: str,
+    settings: Mapping[str, Any],
+    corpus: Sequence[str],
+    *,
+    named: bool,
+) -> int:
     """Create a job or, if it exists, check that it may go on with these settings."""
     if not re.fullmatch(r"[^\x00-\x1f\ud800-\udfff]{1,200}", name):
         raise InputError("A job's name has 1 to 200 characters, and no control characters.")
@@ -46,15 +55,12 @@ def create(connection: Connection, name: str, settings: Mapping[str, Any], corpu
         ).fetchone()
         if new:
             partitions.create(connection, "job", new[0])
-            for key in ["{document} (id)", "{document} (name)", "{document_vector} (document)", "{passage} (document, start_char)"]:
-                _execute(connection, new[0], f"CREATE UNIQUE INDEX ON {key}")
-            # Statistics of arrays take long to gather, and tempt the planner to scan.
-            for column in ("synsets", "details", "text"):
-                _execute(connection, new[0], f"ALTER TABLE {{passage}} ALTER {column} SET STATISTICS 0")
-            partitions.attach(connection, "job", new[0])
+            publish(connection, new[0])
     query = "SELECT id, settings, corpus FROM senses.job WHERE name = %s"
     id, stored, stored_corpus = connection.execute(query, [name]).fetchall()[0]
-    if differing := [key for key in sorted({*stored, *settings}) if stored.get(key) != settings.get(key)]:
+    if differing := [
+        key for key in sorted({*stored, *settings}) if stored.get(key) != settings.get(key)
+    ]:
         key = "method" if "method" in differing else differing[0]
         raise InputError(
             f"The job {name!r} has other settings: its {key} is {stored.get(key)!s:.40}, not "
@@ -68,6 +74,21 @@ def create(connection: Connection, name: str, settings: Mapping[str, Any], corpu
     return int(id)
 
 
+def publish(connection: Connection, job: int) -> None:
+    """Give a job's tables their keys, and attach them."""
+    for key in [
+        "{document} (id)",
+        "{document} (name)",
+        "{document_vector} (document)",
+        "{passage} (document, start_char)",
+    ]:
+        _execute(connection, job, f"CREATE UNIQUE INDEX ON {key}")
+    # Statistics of arrays take long to gather, and tempt the planner to scan.
+    for column in ("synsets", "details", "text"):
+        _execute(connection, job, f"ALTER TABLE {{passage}} ALTER {column} SET STATISTICS 0")
+    partitions.attach(connection, "job", job)
+
+
 @contextmanager
 def claimed(url: str, job: int) -> Iterator[None]:
     """Hold a job against other commands. The lock is a transaction's, which poolers honour."""
@@ -76,7 +97,9 @@ def claimed(url: str, job: int) -> Iterator[None]:
         connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         connection.execute("SET LOCAL lock_timeout = '1s'")  # a killed command's lock goes quickly
         try:
-            connection.execute(sql.SQL("SELECT pg_advisory_xact_lock({}, {})").format(_LOCK_CLASS, job))
+            connection.execute(
+                sql.SQL("SELECT pg_advisory_xact_lock({}, {})").format(_LOCK_CLASS, job)
+            )
         except psycopg.errors.LockNotAvailable:
             raise SensesError("Another command is running this job.") from None
         yield
@@ -106,7 +129,9 @@ def add_failures(connection: Connection, job: int, failures: Sequence[Failure]) 
     copy.copy_rows(connection, "failure", ["job", *Failure._fields], rows)
 
 
-def mark_progress(connection: Connection, run: Run, documents: int, words: int, annotations: int) -> None:
+def mark_progress(
+    connection: Connection, run: Run, documents: int, words: int, annotations: int
+) -> None:
     """Count a batch and tell listeners. It locks the job's row, so it comes last in a transaction."""
     marked = connection.execute(
         """UPDATE senses.job
@@ -138,7 +163,9 @@ def remove_documents(connection: Connection, run: Run, ids: Sequence[int]) -> No
     mark_progress(connection, run, *map(sum, zip((0, 0, 0), *removed, strict=True)))
 
 
-def prune(connection: Connection, run: Run, absent: Sequence[int], failed_files: Iterable[str]) -> int:
+def prune(
+    connection: Connection, run: Run, absent: Sequence[int], failed_files: Iterable[str]
+) -> int:
     """Remove absent documents, but for those whose file or folder couldn't be read whole."""
     statement = """SELECT id FROM {document} WHERE id = ANY (%s) AND NOT EXISTS (
                        SELECT FROM unnest(%s::text[]) failed
@@ -152,7 +179,11 @@ def prune(connection: Connection, run: Run, absent: Sequence[int], failed_files:
 def index_passages(connection: Connection, job: int) -> None:
     with connection.transaction():
         connection.execute("SET LOCAL maintenance_work_mem = '256MB'")
-        _execute(connection, job, f"CREATE INDEX IF NOT EXISTS passage_{job}_by_synset ON {{passage}} USING gin (synsets)")
+        _execute(
+            connection,
+            job,
+            f"CREATE INDEX IF NOT EXISTS passage_{job}_by_synset ON {{passage}} USING gin (synsets)",
+        )
 
 
 def summarise(connection: Connection, job: int) -> None:

@@ -48,7 +48,10 @@ def pack(annotations: Annotations, resources: Resources) -> Passages:
     tokens, lexicon, senses = annotations.tokens, resources.lexicon, annotations.senses
     text = np.frombuffer(bytearray(tokens.text.encode()), np.uint8)
     thousandths = np.nan_to_num(np.rint(annotations.confidences * 1000), nan=_NO_CONFIDENCE)
-    details = thousandths.astype(np.int64) << _CONFIDENCE | lexicon.members[senses].astype(np.int64) << _MEMBER
+    details = (
+        thousandths.astype(np.int64) << _CONFIDENCE
+        | lexicon.members[senses].astype(np.int64) << _MEMBER
+    )
     synsets = lexicon.synsets[senses]
     last_sentences = np.append(tokens.sentences, -1)[tokens.bounds[1:] - 1] + 1
     counts = [np.diff(bounds) for bounds in (tokens.char_bounds, tokens.bounds, annotations.bounds)]
@@ -60,19 +63,26 @@ def pack(annotations: Annotations, resources: Resources) -> Passages:
         len(text) + _ANNOTATION_BYTES * len(senses),
     )
     vectors = _sums(annotations.bounds, synsets, _topic_vectors(resources))
-    return Passages(owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors)
+    return Passages(
+        owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors
+    )
 
 
 def unpack(details: Array) -> tuple[Array, ...]:
     """Return start, length, token and sentence within the row, member, and confidence."""
     shifts = (0, _LENGTH, _TOKEN, _SENTENCE, _MEMBER, _CONFIDENCE, 63)
-    *fields, thousandths = (details >> low & (1 << high - low) - 1 for low, high in pairwise(shifts))
+    *fields, thousandths = (
+        details >> low & (1 << high - low) - 1 for low, high in pairwise(shifts)
+    )
     return *fields, np.where(thousandths == _NO_CONFIDENCE, np.nan, thousandths / 1000)
 
 
 def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Array, Array]:
     """Given each section's document, return each section's start, and documents' sizes and vectors."""
-    sizes, vectors = np.concatenate([p.sizes for p in parts]), np.concatenate([p.vectors for p in parts])
+    sizes, vectors = (
+        np.concatenate([p.sizes for p in parts]),
+        np.concatenate([p.vectors for p in parts]),
+    )
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     before = np.cumsum(sizes, axis=0) - sizes
     if len(firsts) < len(owners):
@@ -94,7 +104,10 @@ def _topic_vectors(resources: Resources) -> Array:
 
 @kernel
 def _sums(bounds: Array, synsets: Array, vectors: Array) -> Array:
-    sums, total = np.empty((len(bounds) - 1, vectors.shape[1]), np.float32), np.empty(vectors.shape[1], np.int32)
+    sums, total = (
+        np.empty((len(bounds) - 1, vectors.shape[1]), np.float32),
+        np.empty(vectors.shape[1], np.int32),
+    )
     for section in range(len(sums)):
         total[:] = 0
         for i in range(bounds[section], bounds[section + 1]):
@@ -113,7 +126,10 @@ def _width(code: int) -> int:
 
 @kernel
 def _cut(
-    tokens: tuple[Array, Array, Array, Array], annotations: tuple[Array, Array, Array, Array], details: Array, size: int
+    tokens: tuple[Array, Array, Array, Array],
+    annotations: tuple[Array, Array, Array, Array],
+    details: Array,
+    size: int,
 ) -> tuple[Array, Array, Array, Array]:
     """Cut rows, never within a word, and add each annotation's place in its row to `details`."""
     codes, char_bounds, token_bounds, sentences = tokens
@@ -136,7 +152,11 @@ def _cut(
                 if room < 0 and at > start:
                     break
                 if annotated:
-                    details[i] |= (at - start) | (stop - at) << _LENGTH | (firsts[i] - firsts[first]) << _TOKEN
+                    details[i] |= (
+                        (at - start)
+                        | (stop - at) << _LENGTH
+                        | (firsts[i] - firsts[first]) << _TOKEN
+                    )
                     details[i] |= (sentences[firsts[i]] - sentences[firsts[first]]) << _SENTENCE
                     i += 1
                 at, byte = stop, byte + width

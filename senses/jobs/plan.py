@@ -74,7 +74,11 @@ class Planner:
                 self.failed_files.add(item.file)
                 batch.failures.append(item)
                 batch.size += self._batch_size // _MOST_FAILURES
-            is_due = live and batch.size and time.monotonic() > (due := due or time.monotonic() + _LINGER)
+            is_due = (
+                live
+                and batch.size
+                and time.monotonic() > (due := due or time.monotonic() + _LINGER)
+            )
             if is_due or batch.size >= self._batch_size or batch.is_huge:
                 yield batch
                 batch, due = Batch(self._next_id), 0.0
@@ -83,11 +87,18 @@ class Planner:
 
     def _add(self, batch: Batch, document: Document) -> Failure | None:
         name, text, metadata, markup, file, line, senses = document
-        if len(text) > LONGEST_DOCUMENT or len(name) > _LONGEST_NAME or "\0" in name or markup not in MARKUPS:
+        if (
+            len(text) > LONGEST_DOCUMENT
+            or len(name) > _LONGEST_NAME
+            or "\0" in name
+            or markup not in MARKUPS
+        ):
             return Failure(file or name[:100], line, _objection(document))
         try:
             extras = orjson.dumps(metadata, str, orjson.OPT_NON_STR_KEYS) if metadata else b"{}"
-            digest = xxhash.xxh3_128_digest(text.encode(), xxhash.xxh3_64_intdigest(extras + markup.encode()))
+            digest = xxhash.xxh3_128_digest(
+                text.encode(), xxhash.xxh3_64_intdigest(extras + markup.encode())
+            )
             name.encode()
         except (UnicodeError, TypeError) as error:
             lines_in = bad_bytes(text) or 0
@@ -127,7 +138,9 @@ class Planner:
         if name != wanted and is_given:
             self.renamed += 1
             if self.renamed == 1:
-                log.warning("Two documents are named %r; the later one is stored as %r.", wanted, name)
+                log.warning(
+                    "Two documents are named %r; the later one is stored as %r.", wanted, name
+                )
         return name
 
 

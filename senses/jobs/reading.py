@@ -41,7 +41,9 @@ class StoredDocuments(NamedTuple):
         ]
 
 
-def read_job(url: str, name: str, lexicon: Lexicon, *, by_name: bool = False) -> Iterator[StoredDocuments]:
+def read_job(
+    url: str, name: str, lexicon: Lexicon, *, by_name: bool = False
+) -> Iterator[StoredDocuments]:
     """Yield a job in blocks, from one snapshot, in the order of reading or by name."""
     senses = np.zeros((len(lexicon.synset_names), int(lexicon.members.max()) + 1), np.int32)
     senses[lexicon.synsets, lexicon.members] = np.arange(len(lexicon.synsets))

@@ -11,8 +11,8 @@ import numpy as np
 import orjson
 
 from senses.annotator import Recipe
-from senses.corpus.documents import Document
 from senses.arrays import Array
+from senses.corpus.documents import Document
 from senses.errors import InputError
 from senses.jobs import word2vec
 from senses.jobs.corpora import Corpus
@@ -47,12 +47,20 @@ def job_as_corpus(resources: Resources, job: str) -> Corpus:
 
 
 def refine(
-    resources: Resources, job: str, name: str, rounds: int, options: TrainingOptions, workers: int | None, progress: Progress
+    resources: Resources,
+    job: str,
+    name: str,
+    rounds: int,
+    options: TrainingOptions,
+    workers: int | None,
+    progress: Progress,
 ) -> list[Round]:
     """Train `name` on `job`, then `name-1r` on the job `name-1r`, and so on. What exists is kept."""
     if rounds < 0 or (rounds and options.words):
         raise InputError("--refine takes a positive number, and doesn't go with --words.")
-    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job(%s)", job)[0][0]
+    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job(%s)", job)[0][
+        0
+    ]
     recipe = Recipe.of(
         "mssa-d" if settings["method"] == "mssa-d" else "mssa",
         window=settings.get("window", 1),
@@ -63,16 +71,33 @@ def refine(
     for number in range(1, rounds + 1):
         before, label = results[-1], f"{name}-{number}r"
         refined = dataclasses.replace(recipe, model=before.model)
-        run_job(resources.url, job_as_corpus(resources, job), refined, job=label, workers=workers, progress=progress)
+        run_job(
+            resources.url,
+            job_as_corpus(resources, job),
+            refined,
+            job=label,
+            workers=workers,
+            progress=progress,
+        )
         train_once(resources, label, label, options, workers, progress)
         results.append(Round(number, label, label, changed_share(resources, before.job, label)))
     return results
 
 
-def train_once(resources: Resources, job: str, name: str, options: TrainingOptions, workers: int | None, progress: Progress) -> None:
+def train_once(
+    resources: Resources,
+    job: str,
+    name: str,
+    options: TrainingOptions,
+    workers: int | None,
+    progress: Progress,
+) -> None:
     """Train, unless an interrupted run has already made this very model."""
     stored = resources.rows("SELECT settings FROM senses.model WHERE name = %s", name)
-    wanted = dataclasses.asdict(options) | {"job": job, "min_count": options.for_gensim()["min_count"]}
+    wanted = dataclasses.asdict(options) | {
+        "job": job,
+        "min_count": options.for_gensim()["min_count"],
+    }
     if not stored or any(stored[0][0].get(key) != value for key, value in wanted.items()):
         word2vec.train(resources, job, name, options, workers, progress)
 
@@ -87,9 +112,16 @@ def changed_share(resources: Resources, first: str, second: str) -> float | None
                 yield name, block.starts[low:high], synsets[low:high]
 
     shared = changed = 0
-    for _, group in groupby(heapq.merge(documents(first), documents(second), key=itemgetter(0)), itemgetter(0)):
+    for _, group in groupby(
+        heapq.merge(documents(first), documents(second), key=itemgetter(0)), itemgetter(0)
+    ):
         if len(pair := list(group)) == 2:
             (_, starts, synsets), (_, other_starts, other_synsets) = pair
-            _, ours, theirs = np.intersect1d(starts, other_starts, assume_unique=True, return_indices=True)
-            shared, changed = shared + len(ours), changed + int((synsets[ours] != other_synsets[theirs]).sum())
+            _, ours, theirs = np.intersect1d(
+                starts, other_starts, assume_unique=True, return_indices=True
+            )
+            shared, changed = (
+                shared + len(ours),
+                changed + int((synsets[ours] != other_synsets[theirs]).sum()),
+            )
     return changed / shared if shared else None

@@ -3,7 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
@@ -83,8 +90,12 @@ def run_job(
                 ledger.index_passages(connection, id)
             planner = Planner(stored, _QUICK_BATCH if is_quick else _SLOW_BATCH)
             assignment = Assignment(url, recipe, settings, run, 1 if executor else workers)
-            batches = _recording_failures(planner.batches(items, live=corpus.is_live), connection, id)
-            totals = _sum(_complete(batches, assignment, executor, slots, corpus), corpus, method, progress)
+            batches = _recording_failures(
+                planner.batches(items, live=corpus.is_live), connection, id
+            )
+            totals = _sum(
+                _complete(batches, assignment, executor, slots, corpus), corpus, method, progress
+            )
             if not planner.seen and not planner.failures:
                 raise _nothing_to_read(corpus)
             absent = [document.id for name, document in stored.items() if name not in planner.seen]
@@ -108,7 +119,9 @@ def index(url: str, job: int) -> None:
 def _default_name(corpus: Corpus, recipe: Recipe | None) -> str:
     if recipe is None:
         return f"{corpus.name}-import"
-    return "-".join([corpus.name, recipe.name, *([recipe.model] if recipe.model != "default" else [])])
+    return "-".join(
+        [corpus.name, recipe.name, *([recipe.model] if recipe.model != "default" else [])]
+    )
 
 
 def _warm_up(url: str, recipe: Recipe | None) -> dict[str, Any]:
@@ -135,7 +148,9 @@ def _not_empty(items: Iterator[Any], corpus: Corpus) -> Iterator[Any]:
     return chain([first], items)
 
 
-def _recording_failures(batches: Iterable[Batch | None], connection: Connection, job: int) -> Iterator[Batch | None]:
+def _recording_failures(
+    batches: Iterable[Batch | None], connection: Connection, job: int
+) -> Iterator[Batch | None]:
     for batch in batches:
         if batch and batch.failures:
             ledger.add_failures(connection, job, batch.failures)
@@ -143,7 +158,11 @@ def _recording_failures(batches: Iterable[Batch | None], connection: Connection,
 
 
 def _complete(
-    batches: Iterable[Batch | None], assignment: Assignment, executor: Executor | None, slots: int, corpus: Corpus
+    batches: Iterable[Batch | None],
+    assignment: Assignment,
+    executor: Executor | None,
+    slots: int,
+    corpus: Corpus,
 ) -> Iterator[tuple[Totals, int]]:
     """Keep the workers fed; yield each batch's totals, and the bytes of the corpus that it covers."""
     running: dict[Future[Totals], int] = {}
@@ -170,7 +189,9 @@ def _complete(
     yield from collect(most=0)
 
 
-def _sum(results: Iterable[tuple[Totals, int]], corpus: Corpus, method: str, progress: Progress) -> Totals:
+def _sum(
+    results: Iterable[tuple[Totals, int]], corpus: Corpus, method: str, progress: Progress
+) -> Totals:
     totals, done, began, advised = Totals(), 0, time.monotonic(), method != "contextual"
     for result, covered in results:
         totals, done = Totals(*map(sum, zip(totals, result, strict=True))), done + covered
@@ -200,7 +221,9 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
     try:
         import distributed
     except ImportError:
-        raise SensesError("--scheduler needs the `cluster` extra: pip install '.[cluster]'") from None
+        raise SensesError(
+            "--scheduler needs the `cluster` extra: pip install '.[cluster]'"
+        ) from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
@@ -209,4 +232,6 @@ def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
         try:
             yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 2)  # type: ignore[no-untyped-call]
         except (distributed.KilledWorker, CancelledError) as error:
-            raise SensesError(f"The cluster gave up on a batch ({type(error).__name__}). Run the same command again to go on.") from error
+            raise SensesError(
+                f"The cluster gave up on a batch ({type(error).__name__}). Run the same command again to go on."
+            ) from error

@@ -41,17 +41,33 @@ class TrainingOptions:
 
     def for_gensim(self) -> dict[str, Any]:
         min_count = (11 if self.words else 10) if self.min_count is None else self.min_count
-        if min(self.dimensions, self.window, min_count, self.epochs) < 1 or not 0 <= self.seed < 2**32:
-            raise InputError("Dimensions, window, minimum count and epochs must be positive, and the seed 0 or more.")
+        if (
+            min(self.dimensions, self.window, min_count, self.epochs) < 1
+            or not 0 <= self.seed < 2**32
+        ):
+            raise InputError(
+                "Dimensions, window, minimum count and epochs must be positive, and the seed 0 or more."
+            )
         if self.dimensions > models.MOST_DIMENSIONS:
             raise InputError(f"Vectors have {models.MOST_DIMENSIONS:,} dimensions at most.")
         # Mudigonda and Sharma keep gensim's negative sampling; Ruas et al. use hierarchical softmax.
         objective = {"hs": 0, "negative": 5} if self.words else {"hs": 1, "negative": 0}
         shape = {"vector_size": self.dimensions, "window": self.window, "min_count": min_count}
-        return shape | objective | {"epochs": self.epochs, "sg": int(self.skip_gram), "seed": self.seed}
+        return (
+            shape
+            | objective
+            | {"epochs": self.epochs, "sg": int(self.skip_gram), "seed": self.seed}
+        )
 
 
-def train(resources: Resources, job: str, name: str, options: TrainingOptions, threads: int | None, progress: Progress) -> ModelSummary:
+def train(
+    resources: Resources,
+    job: str,
+    name: str,
+    options: TrainingOptions,
+    threads: int | None,
+    progress: Progress,
+) -> ModelSummary:
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
 
@@ -80,14 +96,27 @@ def train(resources: Resources, job: str, name: str, options: TrainingOptions, t
             )
         model.build_vocab_from_freq(counts)
         progress("Training", 0, options.epochs)
-        model.train(corpus_file=str(corpus), total_words=counts.total(), epochs=options.epochs, callbacks=[Reporter()])
+        model.train(
+            corpus_file=str(corpus),
+            total_words=counts.total(),
+            epochs=options.epochs,
+            callbacks=[Reporter()],
+        )
     block = Block(model.wv.index_to_key, model.wv.vectors, model.wv.expandos["count"])
-    recorded = dataclasses.asdict(options) | {"min_count": settings["min_count"], "job": job, "tokens": counts.total()}
+    recorded = dataclasses.asdict(options) | {
+        "min_count": settings["min_count"],
+        "job": job,
+        "tokens": counts.total(),
+    }
     with connect(resources.url) as connection:
-        return store_model(connection, name, [block], origin=f"job {job}", settings=recorded, progress=progress)
+        return store_model(
+            connection, name, [block], origin=f"job {job}", settings=recorded, progress=progress
+        )
 
 
-def _reporting(blocks: Iterable[StoredDocuments], total: int, progress: Progress) -> Iterator[StoredDocuments]:
+def _reporting(
+    blocks: Iterable[StoredDocuments], total: int, progress: Progress
+) -> Iterator[StoredDocuments]:
     done = 0
     for block in blocks:
         yield block
@@ -107,14 +136,20 @@ def _write_corpus(texts: Iterable[list[str]], file: Path) -> Counter[str]:
 def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> Iterator[list[str]]:
     """Clean as Mudigonda and Sharma do: no short or numbered articles, no stop words, and lemmas."""
     # An inflected form takes its commonest lemma, unless it is itself a commoner one.
-    lemmas = dict(resources.rows("""
+    lemmas = dict(
+        resources.rows("""
         SELECT DISTINCT ON (form) form, lemma FROM senses.word_form f
         JOIN (SELECT lemma, replace(pos, 's', 'a') AS pos, sum(tag_count) AS count FROM senses.sense GROUP BY 1, 2) s USING (lemma, pos)
-        WHERE plausible ORDER BY form, count + (form = lemma)::int * (2 * count + 1) DESC, position"""))
+        WHERE plausible ORDER BY form, count + (form = lemma)::int * (2 * count + 1) DESC, position""")
+    )
     stops = frozenset(stop_words())
     for block in blocks:
         for metadata, text in zip(block.metadata, block.texts, strict=True):
             words = _WORD.findall(text.lower())
             is_article = '"title": "' in metadata
-            if not is_article or (len(words) >= _SHORTEST_ARTICLE and not re.search(r'"title": "\d', metadata)):
-                yield [lemmas.get(word, word) for word in words if len(word) > 1 and word not in stops]
+            if not is_article or (
+                len(words) >= _SHORTEST_ARTICLE and not re.search(r'"title": "\d', metadata)
+            ):
+                yield [
+                    lemmas.get(word, word) for word in words if len(word) > 1 and word not in stops
+                ]

@@ -52,7 +52,9 @@ class Assignment:
             raise SensesError("A worker has other weights or another model than the job has.")
         return passages.pack(annotator.annotate(sections.texts), resources)
 
-    def complete(self, batch: Batch, spread: Callable[..., Iterable[Passages]] | None = None) -> Totals:
+    def complete(
+        self, batch: Batch, spread: Callable[..., Iterable[Passages]] | None = None
+    ) -> Totals:
         """Annotate and commit. With `spread`, a `map`, each section is annotated apart."""
         owners, (texts, senses) = _split(batch)
         if spread:
@@ -67,7 +69,9 @@ class Assignment:
                 with connection.transaction():
                     ledger.remove_documents(connection, self.run, batch.replaces)
                     _write_documents(connection, self.run.job, batch, sizes, vectors)
-                    _write_passages(connection, self.run.job, parts, owners + batch.first_id, starts)
+                    _write_passages(
+                        connection, self.run.job, parts, owners + batch.first_id, starts
+                    )
                     ledger.mark_progress(connection, self.run, *totals)
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.
@@ -101,12 +105,21 @@ def _imported(sections: Sections, resources: Resources) -> Annotations:
     counts = np.array([len(given) for given in sections.senses])
     starts, ends, senses = np.concatenate(sections.senses).T
     shifts = np.repeat(tokens.char_bounds[:-1], counts)
-    firsts = np.minimum(np.searchsorted(tokens.ends, starts + shifts, "right"), np.repeat(tokens.bounds[1:] - 1, counts))
-    columns = (column.astype(np.int32) for column in (firsts, starts + shifts, ends + shifts, senses))
-    return Annotations(tokens, offsets_of(counts), *columns, np.full(len(senses), np.nan, np.float32))
+    firsts = np.minimum(
+        np.searchsorted(tokens.ends, starts + shifts, "right"),
+        np.repeat(tokens.bounds[1:] - 1, counts),
+    )
+    columns = (
+        column.astype(np.int32) for column in (firsts, starts + shifts, ends + shifts, senses)
+    )
+    return Annotations(
+        tokens, offsets_of(counts), *columns, np.full(len(senses), np.nan, np.float32)
+    )
 
 
-def _write_documents(connection: Connection, job: int, batch: Batch, sizes: Array, vectors: Array) -> None:
+def _write_documents(
+    connection: Connection, job: int, batch: Batch, sizes: Array, vectors: Array
+) -> None:
     count = len(batch.names)
     ids = np.arange(count) + batch.first_id
     numbers = {"job": job, "id": ids, "words": sizes[:, 1], "annotations": sizes[:, 3]}
@@ -133,7 +146,9 @@ def _write_documents(connection: Connection, job: int, batch: Batch, sizes: Arra
     )
 
 
-def _write_passages(connection: Connection, job: int, parts: Sequence[Passages], documents: Array, starts: Array) -> None:
+def _write_passages(
+    connection: Connection, job: int, parts: Sequence[Passages], documents: Array, starts: Array
+) -> None:
     first_section = 0
     for part in parts:
         sections, rows = part.owners + first_section, len(part.owners)

@@ -53,7 +53,9 @@ class Head(nn.Module):
 
 
 class ContextualModel(nn.Module):
-    def __init__(self, checkpoint: Checkpoint, lexicon: Lexicon, glosses: Array, files: Array) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, lexicon: Lexicon, glosses: Array, files: Array
+    ) -> None:
         super().__init__()
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         self.precision = torch.bfloat16 if _has_bfloat16(self.device) else torch.float32
@@ -77,7 +79,10 @@ class ContextualModel(nn.Module):
             queries = (own @ self.head.query[0].T).float() + self.head.query_bias
             queries = queries + (shared @ self.head.query[1].T)[places]
             vectors = self.head.synset_vectors(self.glosses[synsets], self.files[synsets])
-        matches = (queries[:, :-COLUMNS].index_select(0, targets.owners) * vectors.float().index_select(0, columns)).sum(1)
+        matches = (
+            queries[:, :-COLUMNS].index_select(0, targets.owners)
+            * vectors.float().index_select(0, columns)
+        ).sum(1)
         classes = queries[:, -COLUMNS:]
         return targets, matches + self.head.base(targets, classes), classes[:, ABSTAIN]
 
@@ -108,7 +113,9 @@ def _has_bfloat16(device: str) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def batches(examples: Examples, splitter: WordPieces, length: int, random: np.random.Generator) -> Iterator[Batch]:
+def batches(
+    examples: Examples, splitter: WordPieces, length: int, random: np.random.Generator
+) -> Iterator[Batch]:
     """Group windows of like length."""
     useful = [
         window
@@ -125,14 +132,20 @@ def batches(examples: Examples, splitter: WordPieces, length: int, random: np.ra
         yield Batch(examples, group)
 
 
-def fit(model: ContextualModel, sets: Sequence[Examples], epochs: int, pace: float, progress: Progress) -> None:
+def fit(
+    model: ContextualModel, sets: Sequence[Examples], epochs: int, pace: float, progress: Progress
+) -> None:
     """Train; `pace` scales the learning rates."""
     random = np.random.default_rng(0)
     steps = []
     for epoch in range(epochs):
         # Windows of another length each time, ending with the annotator's, vary each context.
         length = windows.LENGTH - 24 * ((epochs - 1 - epoch) % 4)
-        planned = [batch for examples in sets for batch in batches(examples, model.splitter, length, random)]
+        planned = [
+            batch
+            for examples in sets
+            for batch in batches(examples, model.splitter, length, random)
+        ]
         steps += [planned[i] for i in random.permutation(len(planned))]
     matrices = [value for name, value in model.head.named_parameters() if "base." not in name]
     groups = [
@@ -142,7 +155,8 @@ def fit(model: ContextualModel, sets: Sequence[Examples], epochs: int, pace: flo
     ]
     optimiser = torch.optim.AdamW(groups, weight_decay=0, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimiser, lambda step: pace * min((step + 1) / (0.04 * len(steps) + 1), 1 - step / len(steps))
+        optimiser,
+        lambda step: pace * min((step + 1) / (0.04 * len(steps) + 1), 1 - step / len(steps)),
     )
     model.train()
     for step, batch in enumerate(steps):

@@ -33,33 +33,54 @@ def line_up(
     labels, right = np.zeros(len(found.firsts), np.uint8), np.zeros(len(found.senses), bool)
     counts, ranks = lexicon.counts[found.senses], lexicon.ranks[found.senses]
     keys = sorted({key for text in texts for mark in text.marks for key in mark.keys})
-    known = {key: sense for key, sense in zip(keys, lexicon.find(keys).tolist(), strict=True) if sense >= 0}
+    known = {
+        key: sense
+        for key, sense in zip(keys, lexicon.find(keys).tolist(), strict=True)
+        if sense >= 0
+    }
     random = np.random.default_rng(0)
     covering = _covering_marks(texts, found)
     for document, text in enumerate(texts):
         for word in range(*found.bounds[document : document + 2]):
             if covering[word]:
                 span = slice(*found.offsets[word : word + 2])
-                labels[word], right[span] = _label(*covering[word], found.senses[span], lexicon, known)
+                labels[word], right[span] = _label(
+                    *covering[word], found.senses[span], lexicon, known
+                )
         if counted:
             span = slice(*found.offsets[found.bounds[document : document + 2]])
             used = [known[key] for mark in text.marks for key in mark.keys if key in known]
             unseen_counts, unseen_ranks = _before_reading(lexicon, used, random)
-            counts[span], ranks[span] = unseen_counts[found.senses[span]], unseen_ranks[found.senses[span]]
+            counts[span], ranks[span] = (
+                unseen_counts[found.senses[span]],
+                unseen_ranks[found.senses[span]],
+            )
     return Examples(found, labels, right, priors.features(counts, ranks))
 
 
-def _covering_marks(texts: Sequence[TaggedText], found: Candidates) -> list[tuple[Mark, int] | None]:
+def _covering_marks(
+    texts: Sequence[TaggedText], found: Candidates
+) -> list[tuple[Mark, int] | None]:
     """Give each word the mark it starts in, and 0, 1 or -1 as it equals, exceeds or is within it."""
     starts, ends = found.spans()
     covering: list[tuple[Mark, int] | None] = []
     for document, text in enumerate(texts):
-        shift, words = found.tokens.char_bounds[document], slice(*found.bounds[document : document + 2])
-        places = np.searchsorted([mark.start for mark in text.marks], starts[words] - shift, "right") - 1
-        for place, start, end in zip(places, starts[words] - shift, ends[words] - shift, strict=True):
+        shift, words = (
+            found.tokens.char_bounds[document],
+            slice(*found.bounds[document : document + 2]),
+        )
+        places = (
+            np.searchsorted([mark.start for mark in text.marks], starts[words] - shift, "right") - 1
+        )
+        for place, start, end in zip(
+            places, starts[words] - shift, ends[words] - shift, strict=True
+        ):
             if place < 0 or start >= (mark := text.marks[place]).end:
                 covering.append(None)
-            elif start == mark.start and end in (mark.end, mark.start + len(text.text[mark.start : mark.end].rstrip("."))):
+            elif start == mark.start and end in (
+                mark.end,
+                mark.start + len(text.text[mark.start : mark.end].rstrip(".")),
+            ):
                 covering.append((mark, 0))
             else:
                 covering.append((mark, 1 if end > mark.end else -1))
@@ -84,7 +105,9 @@ def _label(
     return (WORD_CLASS if right.any() and not gold else UNKNOWN), right
 
 
-def _before_reading(lexicon: Lexicon, used: list[int], random: np.random.Generator) -> tuple[Array, Array]:
+def _before_reading(
+    lexicon: Lexicon, used: list[int], random: np.random.Generator
+) -> tuple[Array, Array]:
     """Return the counts and ranks that WordNet would have without one document.
 
     Otherwise every right sense looks attested, and a model trusts the prior too far on new text.
@@ -98,7 +121,11 @@ def _before_reading(lexicon: Lexicon, used: list[int], random: np.random.Generat
     senses, first = ranges(firsts, ends), np.repeat(firsts, ends - firsts)
     # A sense that only this document attests takes any place among the unattested.
     demoted = (counts[senses] == 0) & (lexicon.counts[senses] > 0)
-    places = np.where(demoted, random.random(len(senses)) * np.repeat(ends - firsts + 1, ends - firsts), ranks[senses])
+    places = np.where(
+        demoted,
+        random.random(len(senses)) * np.repeat(ends - firsts + 1, ends - firsts),
+        ranks[senses],
+    )
     ranks[senses[np.lexsort((places, -counts[senses], first))]] = senses - first + 1
     return counts, ranks
 

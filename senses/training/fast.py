@@ -37,16 +37,24 @@ class FastModel(nn.Module):
     def trained(self) -> dict[str, Tensor]:
         return named_weights(self)
 
-    def forward(self, entries: Tensor, words: Tensor, rows: Tensor, targets: Targets) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, entries: Tensor, words: Tensor, rows: Tensor, targets: Targets
+    ) -> tuple[Tensor, Tensor]:
         """Score the `words` of one document, whose every word has one of `entries`."""
-        vectors = functional.normalize(self.word_vectors[entries] @ self.context) * self.rarity[entries, None]
+        vectors = (
+            functional.normalize(self.word_vectors[entries] @ self.context)
+            * self.rarity[entries, None]
+        )
         sums = functional.pad(vectors.cumsum(0), (0, 0, 1, 0))
         query = torch.zeros(len(words), WIDTH)
         for side, feature in enumerate(fast.NEIGHBOUR_FEATURES):
             neighbours = self.neighbours[side, rows[:, feature] % fast.NEIGHBOUR_ROWS]
             query = query + dropout(neighbours, 0.3, self.training)
         for weight, radius in zip(self.windows, [*fast.RADII, len(entries)], strict=True):
-            left, right = (words - radius).clamp(min=0), (words + radius + 1).clamp(max=len(entries))
+            left, right = (
+                (words - radius).clamp(min=0),
+                (words + radius + 1).clamp(max=len(entries)),
+            )
             window = sums[right] - sums[left] - vectors[words]
             query = query + weight * window / (window.square().sum(1, keepdim=True) + 0.01).sqrt()
         classes = functional.dropout1d(self.classes[rows], 0.25, self.training).sum(1)
@@ -55,7 +63,9 @@ class FastModel(nn.Module):
         return scores, classes[:, word_classes.ABSTAIN]
 
 
-def fit(model: FastModel, sets: Sequence[Examples], epochs: int, pace: float, progress: Progress) -> None:
+def fit(
+    model: FastModel, sets: Sequence[Examples], epochs: int, pace: float, progress: Progress
+) -> None:
     """Train; `pace` scales the learning rates."""
     lexicon, tags = model.lexicon, word_classes.entry_tags(model.lexicon, model.index)
     documents = []
@@ -78,7 +88,9 @@ def fit(model: FastModel, sets: Sequence[Examples], epochs: int, pace: float, pr
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, pace, 0, steps)
     random = np.random.default_rng(0)
     model.train()
-    for step, i in enumerate(np.concatenate([random.permutation(len(documents)) for _ in range(epochs)])):
+    for step, i in enumerate(
+        np.concatenate([random.permutation(len(documents)) for _ in range(epochs)])
+    ):
         # A sum, scaled to a document of SemCor, so that short documents count for less.
         loss = losses(documents[i][-1], *model(*documents[i])).sum() / 1000
         optimiser.zero_grad()

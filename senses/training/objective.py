@@ -27,7 +27,9 @@ class Targets:
     no_sense: Tensor
 
     @classmethod
-    def of(cls, examples: Examples, words: Array, lexicon: Lexicon, device: str = "cpu") -> "Targets":
+    def of(
+        cls, examples: Examples, words: Array, lexicon: Lexicon, device: str = "cpu"
+    ) -> "Targets":
         found = examples.found
         starts, ends = found.offsets[words], found.offsets[words + 1]
         chosen = ranges(starts, ends)

@@ -71,5 +71,7 @@ def wordnet_examples(resources: Resources) -> Iterator[TaggedText]:
     for i in np.flatnonzero(matches & alone[documents]):
         word, sense, shift = words[i], found.senses[i], found.tokens.char_bounds[documents[i]]
         span = (int(starts[word] - shift), int(ends[word] - shift))
-        mark = Mark(*span, CLASSES[lexicon.classes[sense]], lexicon.lemma(sense), (lexicon.key(sense),))
+        mark = Mark(
+            *span, CLASSES[lexicon.classes[sense]], lexicon.lemma(sense), (lexicon.key(sense),)
+        )
         yield TaggedText("example", texts[documents[i]], [mark])

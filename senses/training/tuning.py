@@ -37,7 +37,9 @@ def tune(
 ) -> Weights:
     """With `data` and the default encoder, start from the shipped weights; otherwise from scratch."""
     if method not in _EPOCHS or (encoder and method != "contextual"):
-        raise InputError("The methods with weights are fast and contextual; --encoder goes with contextual.")
+        raise InputError(
+            "The methods with weights are fast and contextual; --encoder goes with contextual."
+        )
     if not 0 < semcor_share <= 1 or (epochs is not None and epochs < 1):
         raise InputError("--epochs must be positive, and --semcor above 0 and at most 1.")
     torch.manual_seed(0)
@@ -52,27 +54,40 @@ def tune(
         sets.append(line_up(training, lexicon, index, counted=True))
         if method == "contextual":
             examples = list(semcor.wordnet_examples(resources))
-            sets.append(line_up(examples[:: round(1 / semcor_share)], lexicon, index, counted=False))
-    settings = {"method": method} | ({"encoder": encoder or bert.DEFAULT} if method == "contextual" else {})
+            sets.append(
+                line_up(examples[:: round(1 / semcor_share)], lexicon, index, counted=False)
+            )
+    settings = {"method": method} | (
+        {"encoder": encoder or bert.DEFAULT} if method == "contextual" else {}
+    )
     start = Weights.shipped(method).arrays() if adapting else {}
     arrays = _fit(resources, settings, sets, start, epochs or _EPOCHS[method], progress)
     arrays[_CALIBRATION[method]] = start.get(_CALIBRATION[method], np.ones(2))
     if not adapting:
         progress("Calibrating", 0, None)
         annotator = Annotator(resources, Recipe(method, own_weights=Weights.of(arrays, **settings)))
-        arrays[_CALIBRATION[method]] = _calibrate(annotator, line_up(held_out, lexicon, index, counted=True), method, arrays["prior"])
+        arrays[_CALIBRATION[method]] = _calibrate(
+            annotator, line_up(held_out, lexicon, index, counted=True), method, arrays["prior"]
+        )
     return Weights.of(arrays, **settings)
 
 
 def _fit(
-    resources: Resources, settings: Mapping[str, str], sets: Sequence[Examples], start: Mapping[str, Array], epochs: int, progress: Progress
+    resources: Resources,
+    settings: Mapping[str, str],
+    sets: Sequence[Examples],
+    start: Mapping[str, Array],
+    epochs: int,
+    progress: Progress,
 ) -> dict[str, Array]:
     model: fast.FastModel | contextual.ContextualModel
     if settings["method"] == "fast":
         model = fast.FastModel(resources.lexicon, resources.index, resources.synset_vectors())
     else:
         glosses = resources.gloss_features(), resources.lexicographer_files()
-        model = contextual.ContextualModel(bert.Checkpoint.find(settings["encoder"]), resources.lexicon, *glosses)
+        model = contextual.ContextualModel(
+            bert.Checkpoint.find(settings["encoder"]), resources.lexicon, *glosses
+        )
     with torch.no_grad():
         for name, weight in model.trained().items() if start else ():
             weight.copy_(torch.as_tensor(start[name]))
@@ -93,21 +108,32 @@ def _calibrate(annotator: Annotator, held_out: Examples, method: str, prior: Arr
     seen = priors.features(lexicon.counts[found.senses], lexicon.ranks[found.senses])
 
     def unseen(scores: tuple[Array, Array], weights: Array) -> tuple[Array, Array]:
-        shift = ((held_out.prior_features - seen) * weights[lexicon.classes[found.senses]]).sum(axis=1)
-        return (scores[0] + shift)[ranges(found.offsets[words], found.offsets[words + 1])], scores[1][words]
+        shift = ((held_out.prior_features - seen) * weights[lexicon.classes[found.senses]]).sum(
+            axis=1
+        )
+        return (scores[0] + shift)[ranges(found.offsets[words], found.offsets[words + 1])], scores[
+            1
+        ][words]
 
     def best_factors(*parts: tuple[Array, Array]) -> Array:
         def loss(factors: Array) -> float:
-            blended = (torch.as_tensor(factors @ np.stack(kind)) for kind in zip(*parts, strict=True))
+            blended = (
+                torch.as_tensor(factors @ np.stack(kind)) for kind in zip(*parts, strict=True)
+            )
             return float(losses(targets, *blended).mean())
 
         return np.asarray(minimize(loss, np.full(len(parts), 1 / len(parts))).x)
 
     quick = annotator.fast()
     if method == "fast":
-        return np.concatenate([best_factors(unseen(quick.scores(found, context=on), prior)) for on in (True, False)])
+        return np.concatenate(
+            [best_factors(unseen(quick.scores(found, context=on), prior)) for on in (True, False)]
+        )
     quick_prior = Weights.shipped("fast").arrays()["prior"]
-    return best_factors(unseen(annotator.contextual().scores(found), prior), unseen(quick.scores(found), quick_prior))
+    return best_factors(
+        unseen(annotator.contextual().scores(found), prior),
+        unseen(quick.scores(found), quick_prior),
+    )
 
 
 def phrase_list(resources: Resources) -> str:

@@ -113,12 +113,16 @@ def onnx_model(config: Mapping[str, Any], weights: Mapping[str, Array]) -> bytes
     pieces = weights["embeddings.word_embeddings.weight"].astype(np.float16)
     states = graph.add_and_norm(
         graph.node("Cast", graph.node("Gather", pieces, "pieces"), to=TensorProto.FLOAT),
-        graph.node("Slice", positions, np.zeros(1, np.int64), graph.node("Shape", "pieces", start=1)),
+        graph.node(
+            "Slice", positions, np.zeros(1, np.int64), graph.node("Shape", "pieces", start=1)
+        ),
         "embeddings.LayerNorm",
     )
     for number in range(config["num_hidden_layers"]):
         layer = f"encoder.layer.{number}"
-        heads = [graph.linear(states, f"{layer}.attention.self.{n}") for n in ("query", "key", "value")]
+        heads = [
+            graph.linear(states, f"{layer}.attention.self.{n}") for n in ("query", "key", "value")
+        ]
         mixed = graph.fused("MultiHeadAttention", *heads, num_heads=config["num_attention_heads"])
         mixed = graph.linear(mixed, f"{layer}.attention.output.dense")
         states = graph.add_and_norm(mixed, states, f"{layer}.attention.output.LayerNorm")

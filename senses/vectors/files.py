@@ -28,7 +28,9 @@ class Block(NamedTuple):
     counts: Array | None = None
 
 
-def read_vectors(path: Path, format: str | None, encoding: str | None, progress: Progress) -> Iterator[Block]:
+def read_vectors(
+    path: Path, format: str | None, encoding: str | None, progress: Progress
+) -> Iterator[Block]:
     """Stream a file's vectors. gensim's own reader holds them all, and splits keys at spaces."""
     if format not in (None, *FORMATS):
         raise InputError(f"No format {format!r}. The formats are {', '.join(FORMATS)}.")
@@ -56,7 +58,9 @@ def read_vectors(path: Path, format: str | None, encoding: str | None, progress:
 
 def _is_text(body: bytes) -> bool:
     last_field = body.partition(b"\n")[0].split()[-2:]
-    return not _CONTROLS.search(body) and any(re.fullmatch(rb"[-+.\deE]+|(?i:nan|-?inf)", field) for field in last_field)
+    return not _CONTROLS.search(body) and any(
+        re.fullmatch(rb"[-+.\deE]+|(?i:nan|-?inf)", field) for field in last_field
+    )
 
 
 def _read_binary(raw: IO[bytes], name: str) -> Iterator[Block]:
@@ -69,13 +73,18 @@ def _read_binary(raw: IO[bytes], name: str) -> Iterator[Block]:
             more = stream.read(1 << 24)
             buffer, at = buffer + more, 0
             keys, rows = [], []
-            while len(keys) < remaining and 0 <= (end := buffer.find(b" ", at, at + _LONGEST_KEY)) < len(buffer) - width:
+            while (
+                len(keys) < remaining
+                and 0 <= (end := buffer.find(b" ", at, at + _LONGEST_KEY)) < len(buffer) - width
+            ):
                 # word2vec cuts long words short, even within a character.
                 keys.append(buffer[at:end].lstrip(b"\n").decode(errors="replace"))
                 at = end + 1 + width
                 rows.append(buffer[end + 1 : at])
             if not keys:
-                raise UnreadableError(f"is cut short or damaged, {remaining:,} vectors before its end")
+                raise UnreadableError(
+                    f"is cut short or damaged, {remaining:,} vectors before its end"
+                )
             buffer, remaining = buffer[at:], remaining - len(keys)
             yield Block(keys, np.frombuffer(b"".join(rows), "<f4").reshape(len(keys), -1))
         if (buffer + stream.read(100)).strip():
@@ -91,7 +100,11 @@ def _is_number(field: str) -> bool:
 
 
 def _read_text(lines: Iterable[str]) -> Iterator[Block]:
-    numbered = ((n, line.rstrip(" \t\r\n").replace("\t", " ")) for n, line in enumerate(lines, 1) if line.strip())
+    numbered = (
+        (n, line.rstrip(" \t\r\n").replace("\t", " "))
+        for n, line in enumerate(lines, 1)
+        if line.strip()
+    )
     head = list(islice(numbered, 50))
     if not head:
         return
@@ -132,7 +145,11 @@ def _parse(block: Sequence[tuple[int, str]], width: int) -> Block:
         fields = compute.split_pattern(pyarrow.array(numbers), " ").flatten()
         return Block(keys, fields.cast(pyarrow.float32()).to_numpy().reshape(-1, width))
     except pyarrow.ArrowInvalid as error:
-        bad = (n for (n, _), row in zip(block, numbers, strict=True) if not all(map(_is_number, row.split(" "))))
+        bad = (
+            n
+            for (n, _), row in zip(block, numbers, strict=True)
+            if not all(map(_is_number, row.split(" ")))
+        )
         raise UnreadableError(f"doesn't end in {width} numbers", next(bad, None)) from error
 
 
@@ -147,7 +164,9 @@ def _read_pickle(path: Path) -> Iterator[Block]:
         raise InputError(f"gensim can't open {path}: {error}") from error
     for start in range(0, len(keys), _BLOCK):
         part = slice(start, min(start + _BLOCK, len(keys)))
-        yield Block(keys[part], np.array(vectors.vectors[part]), None if counts is None else counts[part])
+        yield Block(
+            keys[part], np.array(vectors.vectors[part]), None if counts is None else counts[part]
+        )
 
 
 def write_vectors(path: Path, keys: Sequence[str], vectors: Array, *, binary: bool) -> None:

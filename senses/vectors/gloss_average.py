@@ -17,13 +17,20 @@ def gloss_averages(connection: Connection, model: int, stop_words: Collection[st
     """Return (synsets, dimensions); a definition with no known word gets zeros."""
     stops = frozenset(stop_words)
     glosses = [
-        [part for run in re.findall(r"\w+", text.lower()) if run not in stops for part in re.split(r"\d+", run)]
+        [
+            part
+            for run in re.findall(r"\w+", text.lower())
+            if run not in stops
+            for part in re.split(r"\d+", run)
+        ]
         for (text,) in connection.execute("SELECT definition FROM senses.synset ORDER BY id")
     ]
     vocabulary = sorted({word for gloss in glosses for word in gloss})
     query = sql.SQL("""SELECT place::int - 1, embedding
                        FROM unnest({}::text[]) WITH ORDINALITY AS wanted (word, place) JOIN {} USING (word)""")
-    places, vectors = read_vectors(connection, query.format(vocabulary, partitions.table("word_vector", model)))
+    places, vectors = read_vectors(
+        connection, query.format(vocabulary, partitions.table("word_vector", model))
+    )
     rows = {vocabulary[place]: row for row, place in enumerate(places.tolist())}
     known = [[rows[word] for word in gloss if word in rows] for gloss in glosses]
     lengths = np.array([len(gloss) for gloss in known])

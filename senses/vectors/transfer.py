@@ -1,6 +1,6 @@
 """Whole models into and out of the store."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -58,12 +58,17 @@ def store_model(
     options = {"origin": origin, "settings": settings, "indexed_words": indexed_words}
     with models.writing(connection, name, kind=summary.kind, **options) as writer:  # type: ignore[arg-type]
         if by_sense:
-            total = _add_senses(connection, writer, list(chain([first], stream)), summary, origin, edition)
+            total = _add_senses(
+                connection, writer, list(chain([first], stream)), summary, origin, edition
+            )
         else:
             total = _add_words(connection, writer, chain([first], stream))
         progress("Indexing vectors", 0, None)
     summary.synsets, summary.words, summary.word_senses = writer.rows.values()
-    summary.dimensions, summary.skipped = writer.dimensions, total - summary.words - summary.word_senses
+    summary.dimensions, summary.skipped = (
+        writer.dimensions,
+        total - summary.words - summary.word_senses,
+    )
     return summary
 
 
@@ -78,16 +83,25 @@ def _add_words(connection: Connection, writer: models.ModelWriter, blocks: Itera
                 seen.add(key)
                 kept.append(i)
         writer.add_words([keys[i] for i in kept], vectors[kept])
-    stop_words: Collection[str] = connection.execute("SELECT stop_words FROM senses.wordnet").fetchall()[0][0]
+    stop_words: Collection[str] = connection.execute(
+        "SELECT stop_words FROM senses.wordnet"
+    ).fetchall()[0][0]
     averages = gloss_averages(connection, writer.id, stop_words)
     if averages.any():
-        names = [name for (name,) in connection.execute("SELECT name FROM senses.synset ORDER BY id")]
+        names = [
+            name for (name,) in connection.execute("SELECT name FROM senses.synset ORDER BY id")
+        ]
         writer.add_synsets(names, averages)
     return total
 
 
 def _add_senses(
-    connection: Connection, writer: models.ModelWriter, blocks: list[Block], summary: ModelSummary, origin: str, edition: str | None
+    connection: Connection,
+    writer: models.ModelWriter,
+    blocks: list[Block],
+    summary: ModelSummary,
+    origin: str,
+    edition: str | None,
 ) -> int:
     known = offsets.synsets_by_offset(connection, edition)
     keys = [key for block in blocks for key in block.keys]
@@ -99,11 +113,15 @@ def _add_senses(
         else:
             summary.unmatched += 1
             summary.unmatched_examples += [key][: _EXAMPLES - len(summary.unmatched_examples)]
-    offsets.check_match(len(keys) - summary.unmatched, sum("#" in key for key in keys), origin, edition)
+    offsets.check_match(
+        len(keys) - summary.unmatched, sum("#" in key for key in keys), origin, edition
+    )
     kept = list(rows.values())
     vectors = np.concatenate([block.vectors for block in blocks])[kept]
     # word2vec's format has no counts; its tokens then weigh alike.
-    counts = np.concatenate([np.ones(len(b.keys), np.int64) if b.counts is None else b.counts for b in blocks])[kept]
+    counts = np.concatenate(
+        [np.ones(len(b.keys), np.int64) if b.counts is None else b.counts for b in blocks]
+    )[kept]
     words, synsets = zip(*rows, strict=True)
     writer.add_senses(words, synsets, counts, vectors)
     names, groups = np.unique(synsets, return_inverse=True)
@@ -115,12 +133,18 @@ def _add_senses(
 
 _EXPORTS = {
     "words": ("word_vector", "word", "rank"),
-    "senses": ("sense_vector", "word || '#' || lpad(wordnet_offset::text, 8, '0') || '#' || pos", "count DESC, word, synset"),
+    "senses": (
+        "sense_vector",
+        "word || '#' || lpad(wordnet_offset::text, 8, '0') || '#' || pos",
+        "count DESC, word, synset",
+    ),
     "synsets": ("synset_vector", "synset", "id"),
 }
 
 
-def export_model(connection: Connection, name: str, path: Path, *, keys: str | None, binary: bool) -> int:
+def export_model(
+    connection: Connection, name: str, path: Path, *, keys: str | None, binary: bool
+) -> int:
     """Write a model's words, senses or synsets in word2vec's format, and return how many."""
     model = models.find(connection, name)
     keys = keys or {"encoder": "synsets"}.get(model.kind, model.kind)
@@ -132,7 +156,9 @@ def export_model(connection: Connection, name: str, path: Path, *, keys: str | N
         sql.SQL("" if keys == "words" else "JOIN senses.synset ON name = synset"),
         sql.SQL(order),  # type: ignore[arg-type]
     )
-    names = [name for (name,) in connection.execute(sql.SQL("SELECT {} {}").format(sql.SQL(key), source))]  # type: ignore[arg-type]
+    names = [
+        name for (name,) in connection.execute(sql.SQL("SELECT {} {}").format(sql.SQL(key), source))
+    ]  # type: ignore[arg-type]
     if not names:
         raise InputError(f"The model {name!r} has no vectors of {keys}.")
     _, vectors = copy.read_vectors(connection, sql.SQL("SELECT 0, embedding {}").format(source))

@@ -143,7 +143,9 @@ class WordNet:
                 spelling = max(lemma.name() for lemma in variants)  # lower case, where it occurs
                 rank = self.index[name][word_class(found.pos())].index(found.offset()) + 1
                 other = last_key if last_key != key else None
-                senses.append(Sense(i, member, name, spelling, key, other, rank, counts.get(key, 0)))
+                senses.append(
+                    Sense(i, member, name, spelling, key, other, rank, counts.get(key, 0))
+                )
             # NLTK's public methods leave out participles, so its pointers are read directly.
             for symbol, targets in found._pointers.items():
                 for pos, offset in targets:

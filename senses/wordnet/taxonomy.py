@@ -39,7 +39,11 @@ def without_cycles(relations: list[Relation], count: int) -> list[Relation]:
     for synset in range(count):
         if synset not in on_path:
             visit(synset)
-    return [r for r in relations if (r.source, r.kind.removeprefix("instance_"), r.target) not in dropped]
+    return [
+        r
+        for r in relations
+        if (r.source, r.kind.removeprefix("instance_"), r.target) not in dropped
+    ]
 
 
 def _parents(relations: Sequence[Relation]) -> dict[int, list[int]]:

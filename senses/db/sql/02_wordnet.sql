@@ -38,11 +38,15 @@ CREATE OR REPLACE FUNCTION senses.lookup(word text, pos text DEFAULT NULL)
 RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer, definition text, examples text[])
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT s.synset, s.lemma, s.pos, s.sense_key, s.rank, s.tag_count, y.definition, y.examples
-    FROM senses._form(word) form, senses._pos_filter($2) wanted, senses._senses(form) s JOIN senses.synset y USING (id)
+    FROM senses._form(word) form, senses._pos_filter($2) wanted, senses._find_synset(word) named, LATERAL (
+        SELECT id, synset, pos, lemma, sense_key, rank, tag_count, place FROM senses._senses(form)
+        UNION ALL
+        SELECT synset, synset_name, pos, lemma, sense_key, rank, tag_count, member FROM senses.sense WHERE synset = named
+    ) s JOIN senses.synset y USING (id)
     WHERE wanted IS NULL OR senses._word_class(s.pos) = wanted
     ORDER BY s.place
 $$;
-COMMENT ON FUNCTION senses.lookup IS 'The senses of a word or phrase, inflected or not, in any letter case.';
+COMMENT ON FUNCTION senses.lookup IS 'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset.';
 
 -- The content words of a text, with the longest phrases taken as one.
 CREATE OR REPLACE FUNCTION senses._content_words(content text)

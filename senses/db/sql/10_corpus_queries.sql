@@ -1,5 +1,11 @@
 -- Questions about a job's annotations.
 
+-- A synset and, if asked, whatever lies below it.
+CREATE OR REPLACE FUNCTION senses._family(synset integer, below boolean) RETURNS integer[]
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT $1 || ARRAY(SELECT id FROM senses.synset WHERE below AND ancestors @> ARRAY[$1] AND id <> $1)
+$$;
+
 -- Where a job uses a synset. Of two equal tests, the first can use GIN and the second can't.
 CREATE OR REPLACE FUNCTION senses._uses(job integer, synset integer, min_confidence float8, by_index boolean)
 RETURNS TABLE (document integer, passage integer, start_char integer, end_char integer, member integer, confidence float8)
@@ -11,7 +17,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
       AND coalesce(a.confidence, 1) >= min_confidence
 $$;
 
-CREATE OR REPLACE FUNCTION senses._concordance(wanted integer, jobs integer[], k integer, skip integer, min_confidence float8, seed integer)
+CREATE OR REPLACE FUNCTION senses._concordance(wanted integer[], jobs integer[], k integer, skip integer, min_confidence float8, seed integer)
 RETURNS TABLE (job integer, document integer, start_char integer, end_char integer, confidence float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET max_parallel_workers_per_gather = 0 SET enable_seqscan = off AS $$
 DECLARE
@@ -23,21 +29,22 @@ DECLARE
 BEGIN
     IF seed IS NOT NULL THEN
         RETURN QUERY SELECT j, u.document, u.start_char, u.end_char, u.confidence
-        FROM unnest(jobs) j, senses._uses(j, wanted, min_confidence, true) u
+        FROM unnest(jobs) j, unnest(wanted) id, LATERAL (SELECT * FROM senses._uses(j, id, min_confidence, true) OFFSET 0) u
         ORDER BY hashint8extended((u.document::bigint << 32) + u.start_char, seed), j LIMIT needed;
         RETURN;
     END IF;
     FOREACH one IN ARRAY jobs LOOP
-        SELECT c.count, j.annotations INTO uses, total
-        FROM senses._counts c, senses.job j WHERE c.job = one AND c.synset = wanted AND j.id = one;
-        CONTINUE WHEN NOT FOUND;
+        SELECT sum(c.count), (SELECT annotations FROM senses.job j WHERE j.id = one) INTO uses, total
+        FROM senses._counts c WHERE c.job = one AND c.synset = ANY (wanted);
+        CONTINUE WHEN uses IS NULL;
         -- GIN reads every use before the first row; walking the key reads 80 annotations a row.
-        IF needed * total / uses / 80 < uses THEN
+        IF cardinality(wanted) = 1 AND needed * total / uses / 80 < uses THEN
             RETURN QUERY SELECT one, u.document, u.start_char, u.end_char, u.confidence
-            FROM senses._uses(one, wanted, min_confidence, false) u ORDER BY u.document, u.passage, u.start_char LIMIT needed;
+            FROM senses._uses(one, wanted[1], min_confidence, false) u ORDER BY u.document, u.passage, u.start_char LIMIT needed;
         ELSE
             RETURN QUERY SELECT one, u.document, u.start_char, u.end_char, u.confidence
-            FROM senses._uses(one, wanted, min_confidence, true) u ORDER BY u.document + 0, u.start_char LIMIT needed;
+            FROM unnest(wanted) id, LATERAL (SELECT * FROM senses._uses(one, id, min_confidence, true) OFFSET 0) u
+            ORDER BY u.document, u.start_char LIMIT needed;
         END IF;
         GET DIAGNOSTICS found_rows = ROW_COUNT;
         needed := needed - found_rows;
@@ -47,17 +54,17 @@ END $$;
 
 CREATE OR REPLACE FUNCTION senses.concordance(
     synset text, job text DEFAULT NULL, k integer DEFAULT 20, skip integer DEFAULT 0, width integer DEFAULT 40,
-    min_confidence float8 DEFAULT 0, seed integer DEFAULT NULL)
+    min_confidence float8 DEFAULT 0, seed integer DEFAULT NULL, below boolean DEFAULT false)
 RETURNS TABLE (job text, document text, start_char integer, end_char integer, before text, word text, after text, confidence float8)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT (SELECT name FROM senses.job WHERE id = u.job),
            (SELECT name FROM senses.document d WHERE d.job = u.job AND d.id = u.document), u.start_char, u.end_char,
            left(line, lead), substr(line, lead + 1, u.end_char - u.start_char), substr(line, lead + 1 + u.end_char - u.start_char), u.confidence
-    FROM (SELECT * FROM senses._concordance(senses._synset($1), senses._jobs($2), k, skip, min_confidence, seed) OFFSET skip) u,
+    FROM (SELECT * FROM senses._concordance(senses._family(senses._synset($1), below), senses._jobs($2), k, skip, min_confidence, seed) OFFSET skip) u,
          least(u.start_char, greatest(width, 0)) lead,
          senses._excerpt(u.job, u.document, u.start_char - lead, u.end_char + greatest(width, 0)) line
 $$;
-COMMENT ON FUNCTION senses.concordance IS 'Uses of a synset in context: a page in the corpus''s order or, with a seed, of a random order.';
+COMMENT ON FUNCTION senses.concordance IS 'Uses of a synset, and perhaps of those below it, in context: a page in the corpus''s order or, with a seed, of a random order.';
 
 CREATE OR REPLACE FUNCTION senses.find_documents(
     synsets text[], job text DEFAULT NULL, k integer DEFAULT 10, match_all boolean DEFAULT false,
@@ -67,9 +74,7 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off SET enable_seqscan = off
     WITH term AS MATERIALIZED (
         SELECT DISTINCT senses._synset(name) AS id FROM unnest(synsets) name
     ), wanted AS MATERIALIZED (
-        SELECT id AS term, id FROM term
-        UNION
-        SELECT term.id, y.id FROM term JOIN senses.synset y ON y.ancestors @> ARRAY[term.id] WHERE below
+        SELECT id AS term, unnest(senses._family(id, below)) AS id FROM term
     ), matched AS (
         -- The surest use, packed as confidence and place, gives the snippet.
         SELECT j AS job, w.term, u.document, count(*) AS hits, sum(coalesce(u.confidence, 1)) AS weight,

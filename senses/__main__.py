@@ -1,0 +1,3 @@
+from senses.cli import main
+
+main()

@@ -1,0 +1,357 @@
+"""Commands that annotate text, and that read jobs."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from senses.cli import app as shared
+from senses.cli.app import app, open_store
+from senses.cli.output import cell, harmless, plain, print_json, print_table, say
+from senses.errors import InputError
+
+if TYPE_CHECKING:
+    from senses.jobs.run import JobSummary
+    from senses.results import JobFailure
+
+JobName = Annotated[
+    str | None, Option(metavar="NAME", help="[default: the corpus's name and the method's]")
+]
+OneJob = Annotated[str | None, Option(metavar="NAME", help="[default: every job]")]
+Confidence = Annotated[float, Option(min=0, max=1, help="Leave out less certain annotations.")]
+_FAILURES_SHOWN = 10
+
+
+@app.command()
+def annotate(
+    corpus: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATH", help="A file, a folder, a glob, or - for standard input. Repeatable."
+        ),
+    ] = None,
+    job: JobName = None,
+    method: shared.Method = "contextual",
+    query: Annotated[
+        str | None, Option(metavar="SQL", help="Annotate the rows of a query instead.")
+    ] = None,
+    format: Annotated[
+        str | None,
+        Option(
+            help="text, lines (a document a line), markdown, html, jsonl, json, csv, tsv, parquet, "
+            "wikiextractor or mediawiki. [default: by suffix and content]"
+        ),
+    ] = None,
+    text_field: Annotated[
+        str | None, Option(metavar="NAME", help="The field of a record that holds its text.")
+    ] = None,
+    id_field: Annotated[str | None, Option(metavar="NAME", help="The field that names it.")] = None,
+    encoding: shared.Encoding = None,
+    prune: Annotated[
+        bool, Option("--prune", help="Remove documents that the corpus no longer has.")
+    ] = False,
+    workers: shared.Workers = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Work on a Dask cluster.")
+    ] = None,
+    model: shared.MssaModel = "default",
+    window: shared.Window = 1,
+    stopwords: shared.StopWords = None,
+    weights: shared.Weights = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Choose and store the senses of a corpus. Run it again to resume or update."""
+    reading: dict[str, Any] = {
+        "query": query,
+        "format": format,
+        "encoding": encoding,
+        "text_field": text_field,
+        "id_field": id_field,
+    }
+    choosing: dict[str, Any] = {
+        "model": model,
+        "window": window,
+        "stopwords": stopwords,
+        "weights": weights,
+    }
+    with open_store(url) as store:
+        summary = store.annotate(
+            corpus or None,
+            method,
+            job=job,
+            workers=workers,
+            scheduler=scheduler,
+            prune=prune,
+            **reading,
+            **choosing,
+        )
+        failures = store.failures(summary.job, _FAILURES_SHOWN) if summary.failures else []
+    _report(summary, failures, as_json=as_json)
+
+
+@app.command("import")
+def import_(
+    file: Annotated[
+        Path,
+        Argument(help="A document a line in word#offset#pos tokens, or sense-tagged X.data.xml."),
+    ],
+    job: JobName = None,
+    keys: Annotated[
+        Path | None, Option(metavar="FILE", help="The XML's senses. [default: X.gold.key.txt]")
+    ] = None,
+    edition: shared.Edition = None,
+    encoding: shared.Encoding = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Make a job from text whose senses are chosen already."""
+    with open_store(url) as store:
+        summary = store.import_corpus(file, job=job, keys=keys, edition=edition, encoding=encoding)
+        failures = store.failures(summary.job, _FAILURES_SHOWN)
+    _report(summary, failures, as_json=as_json)
+
+
+def _report(summary: "JobSummary", failures: list["JobFailure"], *, as_json: bool) -> None:
+    if as_json:
+        print_json(summary)
+    else:
+        others = {
+            name: getattr(summary, name) for name in ("unchanged", "renamed", "pruned", "failures")
+        }
+        print(
+            f"Job {harmless(summary.job)}: {summary.documents:,} documents, {summary.words:,} words, "
+            f"{summary.annotations:,} annotations in {summary.seconds:.1f} s"
+            + "".join(f", {count:,} {name}" for name, count in others.items() if count)
+        )
+    for failure in failures:
+        say(
+            f"Failed: {failure.file}{f', line {failure.line}' if failure.line else ''}: {failure.cause}"
+        )
+    if summary.failures > len(failures):
+        say(f"`senses jobs {summary.job}` lists every failure.")
+    if summary.failures:
+        raise typer.Exit(shared.SOME_FAILED)
+
+
+@app.command()
+def tag(
+    text: Annotated[list[str], Argument(metavar="TEXT", help="The text, or - for standard input.")],
+    method: shared.Method = "contextual",
+    model: shared.MssaModel = "default",
+    window: shared.Window = 1,
+    stopwords: shared.StopWords = None,
+    weights: shared.Weights = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Print the senses of a text, and store nothing."""
+    content = " ".join(text)
+    if content == "-":
+        from senses.corpus.decoding import read_text
+
+        content = read_text(Path("/dev/stdin"))
+    with open_store(url) as store:
+        store.ensure_wordnet()
+        rows = store.tag(
+            content, method, model=model, window=window, stopwords=stopwords, weights=weights
+        )
+    print_table(rows, "word synset confidence definition", as_json=as_json)
+
+
+@app.command()
+def jobs(
+    name: Annotated[str | None, Argument(help="Show this job's settings and failures.")] = None,
+    remove: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Remove a job, and free its space.")
+    ] = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List the jobs, describe one, or remove one."""
+    with open_store(url) as store:
+        for job in remove or []:
+            store.remove_job(job)
+            say(f"Removed the job {job}.")
+        if remove:
+            return None
+        if name is None:
+            return print_table(
+                store.jobs(),
+                "name method state documents words annotations failures",
+                as_json=as_json,
+            )
+        failures = store.failures(name)
+        described = next(plain(job) for job in store.jobs() if job.name == name)
+    if as_json:
+        return print_json(described | {"failures": plain(failures)})
+    described["corpus"] = ", ".join(described["corpus"])
+    for key, value in (described.pop("settings") | described).items():
+        print(f"{key:20}{cell(value)}")
+    if failures:
+        print()
+        print_table(failures, "file line cause")
+    return None
+
+
+@app.command()
+def show(
+    job: str,
+    document: str,
+    html: Annotated[bool, Option("--html", help="Print a self-contained web page.")] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write the page here.")
+    ] = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Print a document with its senses."""
+    from senses.cli import pages
+
+    with open_store(url) as store:
+        text, rows = store.document_text(job, document), store.annotations(job, document)
+        if html or output:
+            return pages.write_page(
+                document, text, rows, store.hypernym_lines({row.synset for row in rows}), output
+            )
+    if as_json:
+        return print_json(
+            {"job": job, "document": document, "text": text, "annotations": plain(rows)}
+        )
+    return pages.print_text(text, rows)
+
+
+@app.command()
+def export(
+    job: str,
+    format: Annotated[
+        str | None,
+        Option(
+            help="jsonl, csv, parquet, conllu, or mssa for word#offset#pos. [default: by suffix, else jsonl]"
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="[default: standard output]")
+    ] = None,
+    url: shared.Url = None,
+) -> None:
+    """Write a job's annotations out."""
+    format = format or (output and output.suffix[1:].lower()) or "jsonl"
+    if format == "parquet" and not output and sys.stdout.isatty():
+        raise InputError("Parquet is binary. Name a file with --output.")
+    with open_store(url) as store:
+        count = store.export(job, format, output or sys.stdout.buffer)
+    say(f"Wrote {count:,} annotations.")
+
+
+@app.command()
+def concordance(
+    synset: str,
+    job: OneJob = None,
+    k: shared.Count = 20,
+    skip: Annotated[int, Option("--skip", "--offset", min=0, help="Pass over this many rows.")] = 0,
+    width: Annotated[int, Option(min=0, help="Characters on each side.")] = 40,
+    min_confidence: Confidence = 0,
+    seed: Annotated[int | None, Option(help="Take a random sample.")] = None,
+    below: Annotated[
+        bool,
+        Option(
+            "--below", help="Include what lies below the synset, as terriers below animal.n.01."
+        ),
+    ] = False,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List the uses of a synset in context."""
+    with open_store(url) as store:
+        rows = store.concordance(
+            synset,
+            job,
+            k=k,
+            skip=skip,
+            width=width,
+            min_confidence=min_confidence,
+            seed=seed,
+            below=below,
+        )
+    print_table(
+        rows,
+        "before word after confidence document" + ("" if job else " job"),
+        as_json=as_json,
+        right="before",
+    )
+
+
+@app.command()
+def find(
+    synsets: Annotated[list[str] | None, Argument(metavar="SYNSET...")] = None,
+    job: OneJob = None,
+    k: shared.Count = 10,
+    match_all: Annotated[
+        bool, Option("--all", help="Only documents that have every synset.")
+    ] = False,
+    below: Annotated[
+        bool, Option("--below/--exact", help="Whether what lies below a synset counts.")
+    ] = True,
+    min_confidence: Confidence = 0,
+    metadata: Annotated[
+        str | None,
+        Option(metavar="JSON", help='What the metadata must contain, as in {"year": 2020}.'),
+    ] = None,
+    like: Annotated[
+        str | None,
+        Option(metavar="DOCUMENT", help="Find documents like this one of --job instead."),
+    ] = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Rank the documents that are about some synsets."""
+    if bool(synsets) == bool(like) or (like and not job):
+        raise InputError("Name some synsets, or else give --like DOCUMENT and --job.")
+    with open_store(url) as store:
+        if like and job:
+            return print_table(
+                store.similar_documents(job, like, k), "document score", as_json=as_json
+            )
+        rows = store.find_documents(
+            synsets or [],
+            job,
+            k=k,
+            match_all=match_all,
+            min_confidence=min_confidence,
+            metadata=_json_object(metadata),
+            below=below,
+        )
+    return print_table(
+        rows, ("" if job else "job ") + "document score hits snippet", as_json=as_json
+    )
+
+
+def _json_object(text: str | None) -> dict[str, Any] | None:
+    import json
+
+    try:
+        return None if text is None else dict(json.loads(text))
+    except (ValueError, TypeError):
+        raise InputError("""--metadata takes a JSON object, as in '{"year": 2020}'.""") from None
+
+
+@app.command()
+def compare(
+    job_a: str,
+    job_b: str,
+    by: Annotated[str, Option(metavar="synset|ancestor|lexname")] = "synset",
+    word: Annotated[str | None, Option(help="Only the senses of this word.")] = None,
+    under: shared.Under = None,
+    k: shared.Count = 20,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Set the senses of two jobs side by side."""
+    with open_store(url) as store:
+        rows = store.compare(job_a, job_b, by=by, under=under, word=word, k=k)
+    print_table(
+        rows, "item count_a count_b per_million_a per_million_b log_likelihood", as_json=as_json
+    )

@@ -1,0 +1,158 @@
+"""Commands that score methods and measures."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from senses.cli import app as shared
+from senses.cli.app import app, open_store
+from senses.cli.output import cell, print_json, print_table, say
+
+evaluate = typer.Typer(no_args_is_help=True, help="Score a method or a measure on a benchmark.")
+app.add_typer(evaluate, name="evaluate")
+
+
+@evaluate.command()
+def wsd(
+    file: Annotated[Path, Argument(metavar="X.data.xml")],
+    method: shared.Method = "contextual",
+    raw: Annotated[
+        bool,
+        Option("--raw", help="Give the method plain text: no lemmas, parts of speech or bounds."),
+    ] = False,
+    keys: Annotated[Path | None, Option(metavar="FILE", help="[default: X.gold.key.txt]")] = None,
+    model: shared.MssaModel = "default",
+    window: shared.Window = 1,
+    stopwords: shared.StopWords = None,
+    weights: shared.Weights = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Score a method on sense-tagged text."""
+    with open_store(url) as store:
+        store.ensure_wordnet()
+        score = store.evaluate_wsd(
+            file,
+            method,
+            raw=raw,
+            keys=keys,
+            model=model,
+            window=window,
+            stopwords=stopwords,
+            weights=weights,
+        )
+    if score.unknown_keys:
+        say(
+            f"The loaded edition lacks the gold keys of {score.unknown_keys:,} instances; they count as wrong."
+        )
+    if as_json:
+        return print_json(score)
+    print(
+        f"F1 {score.f1:.1f} (precision {score.precision:.1f}, recall {score.recall:.1f}) on {score.instances:,} instances"
+    )
+    for label, f1 in (
+        score.by_set | score.by_pos | {"not the first sense": score.not_first_sense}
+    ).items():
+        print(f"  {cell(label):20}{f1:5.1f}")
+    return print(f"Expected calibration error: {cell(score.calibration_error)}")
+
+
+@evaluate.command()
+def similarity(
+    files: Annotated[
+        list[Path] | None,
+        Argument(help="Rated pairs, or folders of them. [default: WordSim353 and SimLex-999]"),
+    ] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Repeatable. [default: default]")
+    ] = None,
+    measure: Annotated[list[str] | None, Option(help="Repeatable. [default: hybrid]")] = None,
+    pos: shared.Pos = None,
+    scores: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each pair's score as CSV.")
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw scatter plots, as PNG, SVG or PDF.")
+    ] = None,
+    delta: shared.Delta = 0.5,
+    m: shared.Neighbours = 10,
+    neighbour_model: shared.NeighbourModel = None,
+    ic: shared.Ic = "intrinsic",
+    encoding: shared.Encoding = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Correlate measures with people's ratings of word pairs."""
+    from senses.evaluation.similarity import write_plot, write_scores
+
+    with open_store(url) as store:
+        store.ensure_wordnet()
+        results = store.evaluate_similarity(
+            files or [],
+            models=model or ["default"],
+            measures=measure or ["hybrid"],
+            pos=pos,
+            encoding=encoding,
+            delta=delta,
+            m=m,
+            neighbour_model=neighbour_model,
+            ic=ic,
+        )
+    columns = (
+        "dataset model measure pairs covered spearman spearman_interval pearson pearson_interval"
+    )
+    if any(result.covered < result.pairs for result in results):
+        columns += " spearman_all"
+        say(
+            "Some pairs have no score. spearman leaves them out, and spearman_all gives them the median."
+        )
+    print_table(results, columns, as_json=as_json)
+    if scores:
+        write_scores(results, scores)
+    if plot:
+        write_plot(results, plot)
+
+
+@app.command()
+def reproduce(
+    corpus: Annotated[list[str], Option(metavar="PATH", help="Repeatable.")],
+    similarity: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="Rated pairs, or a folder of them. [default: WordSim353 and SimLex-999]",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The word vectors to start from. [default: NLTK's sample of Google News]",
+        ),
+    ] = None,
+    name: Annotated[
+        str | None, Option(help="The prefix of the jobs and models. [default: the corpus's name]")
+    ] = None,
+    large: Annotated[bool, Option("--large", help="Add the 1,000-dimension rows.")] = False,
+    min_count: Annotated[
+        int | None, Option(help="Lower it for a small corpus. [default: the papers']")
+    ] = None,
+    stopwords: shared.StopWords = None,
+    workers: shared.Workers = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Take a corpus through both papers, and print their tables. Run it again to resume."""
+    from senses import reproduction
+
+    with open_store(url) as store:
+        options = reproduction.Options(model, name, large, min_count, stopwords, workers)
+        tables = reproduction.reproduce(store, corpus, similarity or [], options)
+    if as_json:
+        return print_json(tables)
+    for title, rows in tables.items():
+        print(f"\n{title}\n")
+        print_table(rows, " ".join(rows[0]))
+    return None

@@ -1,0 +1,56 @@
+"""A document with its senses, for the terminal and as a web page."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import typer
+
+from senses.cli.output import harmless
+from senses.folders import replacing
+from senses.results import Annotation
+
+
+def _stretches(text: str, rows: Sequence[Annotation]) -> Iterator[tuple[str, Annotation | None]]:
+    """Yield the text before each annotation with that annotation, and then the rest."""
+    at = 0
+    for row in rows:
+        yield text[at : row.start_char], row
+        at = row.end_char
+    yield text[at:], None
+
+
+def print_text(text: str, rows: Sequence[Annotation]) -> None:
+    def shown(part: str) -> str:
+        return harmless(part.replace("\r\n", "\n"))
+
+    parts = []
+    for before, row in _stretches(text, rows):
+        parts.append(shown(before))
+        if row:
+            parts += [
+                typer.style(shown(row.word), bold=True),
+                typer.style(f"[{row.synset}]", fg="cyan"),
+            ]
+    typer.echo("".join(parts).rstrip("\n"))  # it drops the colours where they can't be seen
+
+
+def write_page(
+    title: str,
+    text: str,
+    rows: Sequence[Annotation],
+    paths: Mapping[str, list[str]],
+    output: Path | None,
+) -> None:
+    import jinja2
+
+    template = jinja2.Template(
+        Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True
+    )
+    synsets = {row.synset: [row.definition, paths[row.synset][::-1]] for row in rows}
+    page = template.render(title=title, stretches=_stretches(text, rows), synsets=synsets).encode()
+    if output is None:
+        sys.stdout.buffer.write(page)
+    else:
+        with replacing(output) as staging:
+            staging.write_bytes(page)

@@ -1,0 +1,156 @@
+"""The rows that `Store` returns. Most mirror a view or a function of the same columns in SQL."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+
+class Annotation(NamedTuple):
+    sentence: int
+    token_index: int
+    start_char: int
+    end_char: int
+    word: str
+    lemma: str
+    pos: str
+    synset: str
+    sense_key: str
+    confidence: float | None
+    definition: str
+
+
+class WordSense(NamedTuple):
+    synset: str
+    lemma: str
+    pos: str
+    sense_key: str
+    rank: int
+    tag_count: int
+    definition: str
+    examples: list[str]
+
+
+class Relative(NamedTuple):
+    synset: str
+    distance: int
+    depth: int
+
+
+class Neighbour(NamedTuple):
+    synset: str
+    score: float
+    definition: str
+
+
+class WordNeighbour(NamedTuple):
+    word: str
+    score: float
+
+
+class QuerySense(NamedTuple):
+    place: int
+    word: str
+    synset: str
+    rank: int
+    score: float
+    definition: str
+
+
+class Member(NamedTuple):
+    member: str
+    step: int
+    synset: str | None
+    has_vector: bool
+
+
+class Explanation(NamedTuple):
+    """`from_vectors` and `from_taxonomy` add up to the two synsets' `hybrid` score."""
+
+    synset_a: str
+    synset_b: str
+    lcs: str | None
+    path_a: list[str]
+    path_b: list[str]
+    cosine: float | None
+    lin: float | None
+    from_vectors: float | None
+    from_taxonomy: float | None
+
+
+class ConcordanceLine(NamedTuple):
+    job: str
+    document: str
+    start_char: int
+    end_char: int
+    before: str
+    word: str
+    after: str
+    confidence: float | None
+
+
+class FoundDocument(NamedTuple):
+    job: str
+    document: str
+    score: float
+    hits: int
+    snippet: str
+
+
+class SimilarDocument(NamedTuple):
+    job: str
+    document: str
+    score: float
+
+
+class Difference(NamedTuple):
+    item: str
+    count_a: int
+    count_b: int
+    per_million_a: float
+    per_million_b: float
+    log_likelihood: float
+
+
+class Job(NamedTuple):
+    name: str
+    method: str
+    state: str
+    documents: int
+    words: int
+    annotations: int
+    failures: int
+    settings: dict[str, Any]
+    corpus: list[str]
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class JobFailure(NamedTuple):
+    job: str
+    file: str
+    line: int | None
+    cause: str
+
+
+class VectorModel(NamedTuple):
+    name: str
+    kind: str
+    dimensions: int
+    synsets: int
+    words: int
+    word_senses: int
+    origin: str
+    settings: dict[str, Any]
+    relation: str
+    word_relation: str | None
+    sense_relation: str | None
+    indexed_words: int
+    created_at: datetime
+
+
+class Pair(NamedTuple):
+    """Two words or synsets. In a context, `<b>` and `</b>` may mark which occurrence is meant."""
+
+    a: str
+    b: str
+    context_a: str | None = None
+    context_b: str | None = None

@@ -1,0 +1,209 @@
+"""The part of `Store` that reads text in Python: tagging, free text, and unknown words.
+
+NumPy, Numba and the encoder are imported where they are used, so that other queries start quickly.
+"""
+
+import functools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from senses.db.client import Client, vector_text
+from senses.errors import InputError
+from senses.results import Annotation, Neighbour, Pair
+
+if TYPE_CHECKING:
+    from senses.annotator import Annotator, Recipe
+    from senses.arrays import Array
+    from senses.disambiguation.custom import CustomMethod
+    from senses.resources import Resources
+
+SYNSET_LIKE = re.compile(r"(?i)\s*(.+\.[nvasr]\.\d+|.+%\d:.*|\d+-[nvasr]|[nvasr]\d{8})\s*")
+_VECTOR_MEASURES = ("hybrid", "strict", "cosine", "tanimoto")
+
+
+class MethodOptions(TypedDict, total=False):
+    model: str
+    window: int
+    stopwords: str | Path | Iterable[str] | None
+    weights: str | Path | None
+
+
+class WordOptions(TypedDict, total=False):
+    delta: float
+    m: int
+    neighbour_model: str | None
+    ic: str
+    embed_unknown: bool
+
+
+class TextQueries(Client):
+    @functools.cached_property
+    def _resources(self) -> "Resources":
+        from senses.resources import Resources
+
+        self._check()
+        return Resources(self._database.url())
+
+    @functools.cached_property
+    def _annotators(self) -> dict["Recipe", "Annotator"]:
+        return {}
+
+    def _annotator(
+        self, method: "str | CustomMethod", **options: Unpack[MethodOptions]
+    ) -> "Annotator":
+        from senses.annotator import Annotator, Recipe
+
+        recipe = Recipe.of(method, **options)
+        if recipe != Recipe(method):  # a model may be replaced under its name
+            return Annotator(self._resources, recipe, self._threads)
+        if recipe not in self._annotators:
+            self._annotators[recipe] = Annotator(self._resources, recipe, self._threads)
+        return self._annotators[recipe]
+
+    def tag(
+        self,
+        text: str,
+        method: "str | CustomMethod" = "contextual",
+        **options: Unpack[MethodOptions],
+    ) -> list[Annotation]:
+        """Choose the senses of a text's words, and store nothing.
+
+        >>> [row.synset for row in store.tag("She sat on the bank of the river.")][1:]
+        ['bank.n.01', 'river.n.01']
+        """
+        return self.tag_many([text], method, **options)[0]
+
+    def tag_many(
+        self,
+        texts: Iterable[str],
+        method: "str | CustomMethod" = "contextual",
+        **options: Unpack[MethodOptions],
+    ) -> list[list[Annotation]]:
+        """Do as `tag`, for many texts at once."""
+        from senses import tagging
+
+        tagged = tagging.tag(self._annotator(method, **options), list(texts))
+        query = "SELECT name, definition FROM senses.synset WHERE name = ANY (%s)"
+        definitions = dict(self._fetch(query, list({row[7] for rows in tagged for row in rows})))
+        return [[Annotation._make((*row, definitions[row[7]])) for row in rows] for rows in tagged]
+
+    @functools.cached_property
+    def _centres(self) -> tuple["Array", "Array"]:
+        import numpy as np
+
+        text, word = self._fetch("SELECT text_centre, word_centre FROM senses.wordnet")[0]
+        return np.array(text, np.float32), np.array(word, np.float32)
+
+    def embed(self, texts: Sequence[str], *, words: bool = False) -> "Array":
+        """Place texts, or single words, in the space of the default model.
+
+        >>> store.embed(["a small dog"]).shape
+        (1, 384)
+        """
+        from senses.arrays import unit
+        from senses.vectors import encoder
+
+        centre = self._centres[words]
+        return unit(
+            encoder.embed([text.encode(errors="replace").decode() for text in texts]).reshape(
+                -1, len(centre)
+            )
+            - centre
+        )
+
+    def search(
+        self, text: str, k: int = 10, *, under: str | None = None, pos: str | None = None
+    ) -> list[Neighbour]:
+        """List the synsets that best fit a description.
+
+        >>> store.search("a doctor who treats animals")[0].synset
+        'veterinarian.n.01'
+        """
+        if not text.strip():
+            raise InputError("Give some words to search for.")
+        return self.nearest(self.embed([text])[0].tolist(), k, under=under, pos=pos)
+
+    def word_similarity(
+        self,
+        a: str,
+        b: str,
+        measure: str = "hybrid",
+        model: str = "default",
+        *,
+        context_a: str | None = None,
+        context_b: str | None = None,
+        **options: Unpack[WordOptions],
+    ) -> float | None:
+        """Score two words or synsets. The encoder stands in for words that WordNet lacks.
+
+        >>> store.word_similarity("cars", "automobile") > store.word_similarity("cars", "tulip")
+        True
+        """
+        return self.word_similarities(
+            [Pair(a, b, context_a, context_b)], measure, model, **options
+        )[0]
+
+    def word_similarities(
+        self,
+        pairs: Iterable[Pair | tuple[str, str]],
+        measure: str = "hybrid",
+        model: str = "default",
+        **options: Unpack[WordOptions],
+    ) -> list[float | None]:
+        """Do as `word_similarity`, for many pairs at once, on several connections."""
+        listed = [Pair(*pair) for pair in pairs]
+        if not listed:
+            return []
+        columns: list[Any] = [list(column) for column in zip(*listed, strict=True)]
+        columns += [self._senses_in_context(*columns[side::2], measure) for side in (0, 1)]
+        scores = self._word_similarities(columns, measure, model, options)
+        unknown = [i for i, score in enumerate(scores) if score is None]
+        words = {word for i in unknown for word in listed[i][:2]}
+        for word in filter(SYNSET_LIKE.fullmatch, words):
+            self.synset_name(word)  # a mistyped synset is an error, not a new word
+        if (
+            unknown
+            and model == "default"
+            and measure in _VECTOR_MEASURES
+            and options.get("embed_unknown", True)
+        ):
+            words_in_order = [word for word in words if word.strip()]
+            embedded = self.embed([word.replace("_", " ") for word in words_in_order], words=True)
+            vectors = dict(zip(words_in_order, map(vector_text, embedded.tolist()), strict=True))
+            again = [[column[i] for i in unknown] for column in columns]
+            again += [list(map(vectors.get, side)) for side in again[:2]]
+            for i, score in zip(
+                unknown, self._word_similarities(again, measure, model, options), strict=True
+            ):
+                scores[i] = score
+        return scores
+
+    def _senses_in_context(
+        self, words: list[str], contexts: list[str | None], measure: str
+    ) -> list[str | None]:
+        if measure not in ("hybrid", "strict") or not any(contexts):
+            return [None] * len(words)
+        from senses import tagging
+
+        return list(tagging.senses_in_context(self._annotator("contextual"), words, contexts))
+
+    def _word_similarities(
+        self, columns: list[Any], measure: str, model: str, options: WordOptions
+    ) -> list[float | None]:
+        vectors = (
+            ", vector_a => senses._halfvec(c6), vector_b => senses._halfvec(c7)"
+            if len(columns) > 6
+            else ""
+        )
+        call = f"senses.word_similarity(c0, c1, %s, %s, c2, c3, %s, %s, %s, sense_a => c4, sense_b => c5, ic => %s{vectors})"
+        settings = (
+            options.get("delta", 0.5),
+            options.get("m", 10),
+            options.get("neighbour_model"),
+            options.get("ic", "intrinsic"),
+        )
+        return self._map(
+            call, columns, [measure, model, *settings], min(2000, max(len(columns[0]) // 8, 50))
+        )
