@@ -170,7 +170,7 @@ class Annotator:
                 else:
                     vectors = models.synset_matrix(connection, model)
             padded = np.pad(unit(vectors), [(0, 0), (0, -vectors.shape[1] % 16)])  # whole registers
-            return {"vectors": padded, "present": vectors.any(axis=1)}
+            return {"vectors": padded, "present": np.asarray(vectors.any(axis=1))}
 
         tables = resources.cached(f"mssa-{model.digest}", recipe.stop_words, prepare)
         self.settings |= {

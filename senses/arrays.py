@@ -14,13 +14,18 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, inline: str = "never") -> Function:
     """Compile with Numba, once an installation. Sums may be reordered, so that they vectorise."""
     from numba import njit
 
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")(function)
+    compiled = njit(cache=True, nogil=True, fastmath=flags, error_model="numpy", inline=inline)(function)
     return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each calling kernel, which spares counting references to its arrays."""
+    return kernel(function, "always")
 
 
 def unit(vectors: Array) -> Array:

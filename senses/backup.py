@@ -49,7 +49,7 @@ def _copy(part: dict[str, Any], direction: str) -> sql.Composed:
     return sql.SQL("COPY {} ({}) {} (FORMAT binary)").format(
         sql.Identifier("senses", part["table"]),
         sql.SQL(", ").join(map(sql.Identifier, part["columns"])),
-        sql.SQL(direction),  # type: ignore[arg-type]
+        sql.SQL(direction),
     )
 
 
@@ -73,7 +73,7 @@ def backup(database: Database, file: Path, progress: Progress) -> None:
                     connection.cursor().copy(_copy(part, "TO STDOUT")) as copy,
                     io.BufferedWriter(
                         archive.open(part["table"], "w", force_zip64=True), 1 << 20
-                    ) as entry,  # type: ignore[type-var]
+                    ) as entry,
                 ):
                     entry.writelines(copy)
 
@@ -120,7 +120,7 @@ def _fill(
             archive.open(part["table"]) as entry,
             connection.cursor().copy(_copy(part, "FROM STDIN")) as copy,
         ):
-            shutil.copyfileobj(entry, copy, 1 << 20)  # type: ignore[misc]
+            shutil.copyfileobj(entry, copy, 1 << 20)
         if "owner" not in part:
             connection.execute(
                 sql.SQL("ANALYZE {}").format(sql.Identifier("senses", part["table"]))
@@ -138,5 +138,5 @@ def _fill(
         )
         connection.execute(
             sql.SQL(restart).format(f"senses.{kind}", sql.Identifier("senses", kind))
-        )  # type: ignore[arg-type]
+        )
     connection.execute("SELECT gin_clean_pending_list('senses.synset_by_ancestor')")

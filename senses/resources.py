@@ -31,7 +31,7 @@ def read_index(connection: Connection, lexicon: Lexicon, without: Collection[str
                WHERE plausible AND lemma NOT IN (SELECT unnest(%s::text[])) ORDER BY form, position"""
     forms = connection.execute(query, [list(without)]).fetchall()
     function_words = [*weights.word_list("function_words"), *string.ascii_lowercase]
-    return build_index(lexicon, forms, function_words, character_table())
+    return build_index(lexicon, forms, function_words, character_table(), weights.stop_words())
 
 
 class Resources:

@@ -157,7 +157,7 @@ class TextQueries(Client):
         if not listed:
             return []
         columns: list[Any] = [list(column) for column in zip(*listed, strict=True)]
-        columns += [self._senses_in_context(*columns[side::2], measure) for side in (0, 1)]
+        columns += [self._senses_in_context(columns[side], columns[side + 2], measure) for side in (0, 1)]
         scores = self._word_similarities(columns, measure, model, options)
         unknown = [i for i, score in enumerate(scores) if score is None]
         words = {word for i in unknown for word in listed[i][:2]}
@@ -197,7 +197,8 @@ class TextQueries(Client):
             if len(columns) > 6
             else ""
         )
-        call = f"senses.word_similarity(c0, c1, %s, %s, c2, c3, %s, %s, %s, sense_a => c4, sense_b => c5, ic => %s{vectors})"
+        call = f"""senses.word_similarity(c0, c1, %s, %s, c2, c3, %s, %s, %s,
+                                          sense_a => c4, sense_b => c5, ic => %s{vectors})"""
         settings = (
             options.get("delta", 0.5),
             options.get("m", 10),

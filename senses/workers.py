@@ -16,6 +16,8 @@ from senses.errors import SensesError
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 # glibc would return each batch's arrays to the kernel, and fault them in again for the next.
 _KEEP_MEMORY = dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(1 << 28))
+# loky would take the shared tables, as they are paged in, for a leak.
+_NO_RESTARTS = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
 
 
 def cores() -> int:
@@ -27,7 +29,7 @@ def cores() -> int:
 def process_pool(workers: int) -> Iterator[Executor]:
     """Run workers until the block ends; work that is unfinished by then is dropped."""
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD | _KEEP_MEMORY
+        workers, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS
     )
     try:
         yield pool

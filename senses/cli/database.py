@@ -92,7 +92,7 @@ def psql(context: typer.Context, role: Role = None, url: shared.Url = None) -> N
     secret = (
         {"PGPASSWORD": password} if password and not role else {}
     )  # `ps` would show an argument
-    os.execve(program, [program, "-d", address, *context.args], os.environ | secret)
+    os.execve(program, [str(program), "-d", address, *context.args], os.environ | secret)
 
 
 @db.command()

@@ -50,7 +50,8 @@ def wsd(
     if as_json:
         return print_json(score)
     print(
-        f"F1 {score.f1:.1f} (precision {score.precision:.1f}, recall {score.recall:.1f}) on {score.instances:,} instances"
+        f"F1 {score.f1:.1f} (precision {score.precision:.1f}, recall {score.recall:.1f}) "
+        f"on {score.instances:,} instances"
     )
     for label, f1 in (
         score.by_set | score.by_pos | {"not the first sense": score.not_first_sense}

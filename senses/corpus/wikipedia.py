@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.etree import ElementTree
-from xml.sax.saxutils import unescape
 
 from senses.corpus.documents import Document, Failure, UnreadableError, check_length
 
 _OPENING = re.compile(r"^<doc (.*)>[ \t]*\r?\n", re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|\s*$)')  # older versions leave quotes unescaped
+_ESCAPED = re.compile("&(?:amp|lt|gt|quot);")
 _CLOSING = "</doc>"
 
 
@@ -39,7 +39,7 @@ def _extracted(record: str, file: str, line: int, *, closed: bool) -> Iterator[D
         following = record.find("\n<doc ", start) + 1
         if opening and closed and not following:
             fields = {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening[1])}
-            text = unescape(record[opening.end() :].rstrip(), {"&quot;": '"'})
+            text = _ESCAPED.sub(lambda match: html.unescape(match[0]), record[opening.end() :].rstrip())
             name = fields.get("title") or fields.get("id") or f"{file}:{at}"
             yield Document(name, text, fields, "", file, at)
         else:

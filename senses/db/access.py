@@ -31,4 +31,4 @@ def grant_reader(
             "GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA senses TO {role}",
             "ALTER DEFAULT PRIVILEGES IN SCHEMA senses GRANT SELECT ON TABLES TO {role}",
         ]:
-            connection.execute(sql.SQL(statement).format(role=name, pgvector=pgvector))  # type: ignore[arg-type]
+            connection.execute(sql.SQL(statement).format(role=name, pgvector=pgvector))

@@ -57,6 +57,9 @@ class Client:
             except UnicodeEncodeError as error:
                 raise InputError(f"{error.object!a} isn't valid Unicode.") from error
 
+    def _value(self, expression: str, *parameters: Any) -> Any:
+        return self._fetch(f"SELECT {expression}", *parameters)[0][0]
+
     def _rows(self, kind: type[Row], query: str, *parameters: Any) -> list[Row]:
         return [kind(*row) for row in self._fetch(query, *parameters)]
 
@@ -103,7 +106,7 @@ class Client:
         >>> store.synset_name("02084071-n")
         'dog.n.01'
         """
-        return str(self._fetch("SELECT senses.synset_name(%s)", synset)[0][0])
+        return str(self._value("senses.synset_name(%s)", synset))
 
     def lcs(self, a: str, b: str) -> str | None:
         """Name the least common subsumer of two synsets, if they have one.
@@ -144,7 +147,7 @@ class Client:
 
     def depth(self, synset: str) -> int | None:
         """Count the edges on the longest path from a synset to a root."""
-        return self._fetch("SELECT senses.depth(%s)", synset)[0][0]  # type: ignore[no-any-return]
+        return self._value("senses.depth(%s)", synset)  # type: ignore[no-any-return]
 
     def similarity(
         self,
@@ -160,9 +163,7 @@ class Client:
         >>> round(store.similarity("dog.n.01", "cat.n.01", "wup"), 3)
         0.857
         """
-        return self._fetch(
-            "SELECT senses.similarity(%s, %s, %s, %s, %s)", a, b, measure, model, ic
-        )[0][0]  # type: ignore[no-any-return]
+        return self._value("senses.similarity(%s, %s, %s, %s, %s)", a, b, measure, model, ic)  # type: ignore[no-any-return]
 
     def similarities(
         self,
@@ -342,7 +343,7 @@ class Client:
 
     def failures(self, job: str, k: int | None = None) -> list[results.JobFailure]:
         """List what a job's latest run couldn't read."""
-        self._fetch("SELECT senses._job(%s)", job)
+        self._value("senses._job(%s)", job)
         query = "SELECT * FROM senses.failures WHERE job = %s ORDER BY file, line LIMIT %s"
         return self._rows(results.JobFailure, query, job, k)
 

@@ -8,6 +8,7 @@ import numpy as np
 from senses.arrays import Array, kernel, offsets_of
 from senses.disambiguation.lexicon import (
     FUNCTION_WORD,
+    NEEDS_HYPHEN,
     PROPER_PHRASE,
     STARTS_PHRASE,
     FormIndex,
@@ -18,6 +19,7 @@ from senses.disambiguation.tokens import (
     CAPITALISED,
     CAPITALS,
     DOT,
+    HYPHEN,
     LOWER,
     NUMERIC,
     SENTENCE,
@@ -123,7 +125,7 @@ def with_targets(
 def choose(found: Candidates, scores: Array, abstentions: Array) -> Choices:
     """Take each word's best-scoring sense, with its share of a softmax as the confidence.
 
-    `abstentions` score "this is a name or a function word here", which wins with over half.
+    `abstentions` score "this is a name or a function word here", which wins with over two thirds.
     """
     if found.given:
         abstentions = np.full_like(abstentions, -1e9)
@@ -147,7 +149,7 @@ def _softmax(
             ):  # the rest is below the stored precision
                 total += np.exp(scores[i] - scores[best])
         none = np.exp(min(abstentions[word] - scores[best], np.float32(30)))
-        chosen[word] = senses[best] if none <= total else -1
+        chosen[word] = senses[best] if none <= 2 * total else -1
         confidences[word] = 1 / (total + none)
     return chosen, confidences
 
@@ -196,7 +198,8 @@ def _match(
                     miscased = (
                         flags[entry] & PROPER_PHRASE and (cased or is_function_word) and not capital
                     )
-                    if not miscased and ends[j] - starts[i] < _LONGEST_SPAN:
+                    unjoined = flags[entry] & NEEDS_HYPHEN and gaps[j] != HYPHEN
+                    if not miscased and not unjoined and ends[j] - starts[i] < _LONGEST_SPAN:
                         best, last = entry, j
                 j += 1
             if best >= 0 and ends[last] - starts[i] < _LONGEST_SPAN:

@@ -11,6 +11,7 @@ from senses.disambiguation.candidates import Candidates, Choices, choose
 from senses.disambiguation.lexicon import FormIndex, Lexicon
 
 RADII = (2, 8, 40)  # in words that have senses; the whole document is a fourth window
+WIDTH = 96
 NEIGHBOUR_ROWS = 1 << 11
 NEIGHBOUR_FEATURES = (2, 3)  # word_classes' features of the word before and the word after
 _HOPELESS = 7.0  # context doesn't lift a sense that is this far behind
@@ -101,9 +102,9 @@ def _add_context(
 ) -> None:
     bounds, offsets, senses, entries = found
     word_vectors, sense_vectors, neighbours = tables
-    width = word_vectors.shape[1]
+    width = WIDTH  # a constant, so that the loops unroll
     # Running sums of the document's vectors; a window is the difference of two.
-    sums = np.zeros((np.max(np.diff(bounds)) + 1, width), np.float32)
+    sums = np.zeros((np.max(np.append(np.diff(bounds), 0)) + 1, width), np.float32)
     query = np.empty(width, np.float32)
     for document in range(len(bounds) - 1):
         start, count = bounds[document], bounds[document + 1] - bounds[document]
@@ -119,19 +120,21 @@ def _add_context(
             floor -= _HOPELESS
             before = rows[start + w, NEIGHBOUR_FEATURES[0]] & (NEIGHBOUR_ROWS - 1)
             after = rows[start + w, NEIGHBOUR_FEATURES[1]] & (NEIGHBOUR_ROWS - 1)
+            l0, l1, l2 = max(w - RADII[0], 0), max(w - RADII[1], 0), max(w - RADII[2], 0)
+            r0, r1, r2 = min(w + RADII[0] + 1, count), min(w + RADII[1] + 1, count), min(w + RADII[2] + 1, count)
+            n0 = n1 = n2 = n3 = np.float32(0.01)  # keeps a nearly empty window from counting in full
             for d in range(width):
-                query[d] = neighbours[0, before, d] + neighbours[1, after, d]
-            for window in range(len(windows)):
-                radius = RADII[window] if window < len(RADII) else count
-                left, right = max(w - radius, 0), min(w + radius + 1, count)
-                squares = np.float32(0.01)  # keeps a nearly empty window from counting in full
-                for d in range(width):
-                    value = sums[right, d] - sums[w + 1, d] + sums[w, d] - sums[left, d]
-                    squares += value * value
-                scale = windows[window] / np.sqrt(squares)
-                for d in range(width):
-                    value = sums[right, d] - sums[w + 1, d] + sums[w, d] - sums[left, d]
-                    query[d] += scale * value
+                own = sums[w + 1, d] - sums[w, d]
+                x0, x1 = sums[r0, d] - sums[l0, d] - own, sums[r1, d] - sums[l1, d] - own
+                x2, x3 = sums[r2, d] - sums[l2, d] - own, sums[count, d] - own
+                n0, n1, n2, n3 = n0 + x0 * x0, n1 + x1 * x1, n2 + x2 * x2, n3 + x3 * x3
+            n0, n1 = windows[0] / np.sqrt(n0), windows[1] / np.sqrt(n1)
+            n2, n3 = windows[2] / np.sqrt(n2), windows[3] / np.sqrt(n3)
+            for d in range(width):
+                near = n0 * (sums[r0, d] - sums[l0, d]) + n1 * (sums[r1, d] - sums[l1, d])
+                far = n2 * (sums[r2, d] - sums[l2, d]) + n3 * sums[count, d]
+                own = (n0 + n1 + n2 + n3) * (sums[w + 1, d] - sums[w, d])
+                query[d] = near + far - own + neighbours[0, before, d] + neighbours[1, after, d]
             for i in range(low, high):
                 if scores[i] > floor:
                     sense, total = senses[i], np.float32(0)

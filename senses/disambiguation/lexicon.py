@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from senses.arrays import Array, kernel, offsets_of
+from senses.arrays import Array, inlined, kernel, offsets_of
 from senses.disambiguation import tokens
 
 CLASSES = "nvar"
 # Flags of an entry.
-STARTS_PHRASE, FUNCTION_WORD, PROPER_PHRASE = 1, 2, 4
+STARTS_PHRASE, FUNCTION_WORD, PROPER_PHRASE, NEEDS_HYPHEN = 1, 2, 4, 8
+_ENTRY_BITS = np.uint64((1 << 22) - 1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -57,7 +58,7 @@ class FormIndex(NamedTuple):
     """A hash table of word forms. An entry with no senses is a function word or starts a phrase."""
 
     characters: Array  # the tokeniser's table
-    slots: Array  # (2 ** n, 2): a key, and its entry + 1
+    slots: Array  # (2 ** n,) 42 bits of a key's hash, and its entry + 1
     flags: Array  # one an entry
     offsets: Array  # (entries + 1,) into the next two
     senses: Array
@@ -97,6 +98,7 @@ def build_index(
     forms: Sequence[Sequence[str]],
     function_words: Collection[str],
     characters: Array,
+    stop_words: Collection[str] = (),
 ) -> FormIndex:
     """Index rows of form, lemma and word class; a form's candidates keep the rows' order."""
     texts = [*(row[0] for row in forms), *function_words]
@@ -105,7 +107,7 @@ def build_index(
     groups, synsets = lexicon.groups(), lexicon.synsets.tolist()
     found: dict[int, dict[int, tuple[int, bool]]] = defaultdict(dict)  # by key, then synset
     flags: dict[int, int] = defaultdict(int)
-    phrases = set()
+    phrases, spaced, stops = set(), set(), frozenset(stop_words)
     for i, text in enumerate(texts):
         if bounds[i] == bounds[i + 1]:
             continue
@@ -116,10 +118,13 @@ def build_index(
         flags[key] |= FUNCTION_WORD if i >= len(forms) else 0
         if i < len(forms):
             _, lemma, word_class = forms[i]
+            if "_" in text or stops.isdisjoint(text.split("-")):  # "to do" is no to-do
+                spaced.add(key)
             for sense in groups.get((lemma, word_class), ()):
                 found[key].setdefault(synsets[sense], (sense, text != lemma))
     cases = lexicon.cases.tolist()
     for key in phrases:
+        flags[key] |= 0 if key in spaced else NEEDS_HYPHEN
         if all(cases[sense] != tokens.LOWER for sense, _ in found[key].values()):
             flags[key] |= PROPER_PHRASE
     candidates = np.array([pair for key in flags for pair in found[key].values()], np.int32)
@@ -146,25 +151,24 @@ def extended(key: Any, gap: int, next_key: Any) -> Any:
     return mix(mix(key, max(gap, tokens.DOT)), next_key)
 
 
-@kernel
+@inlined
 def entry_of(slots: Array, key: Any) -> int:
-    return int(np.int64(slots[_slot(slots, key), 1])) - 1
+    return int(np.int64(slots[_slot(slots, key)] & _ENTRY_BITS)) - 1
 
 
-@kernel
+@inlined
 def _slot(slots: Array, key: Any) -> int:
     slot = np.int64((key * _GOLDEN) >> np.uint64(40)) & (len(slots) - 1)
-    while slots[slot, 1] and slots[slot, 0] != key:
+    while slots[slot] and (slots[slot] ^ _GOLDEN * mix(key, 0)) > _ENTRY_BITS:
         slot = (slot + 1) & (len(slots) - 1)
     return int(slot)
 
 
 @kernel
 def _hash_table(keys: Array) -> Array:
-    slots = np.zeros((1 << int(np.log2(len(keys)) + 2.5), 2), np.uint64)
+    slots = np.zeros(1 << int(np.log2(len(keys)) + 2), np.uint64)
     for entry, key in enumerate(keys):
-        slot = _slot(slots, key)
-        slots[slot, 0], slots[slot, 1] = key, entry + 1
+        slots[_slot(slots, key)] = _GOLDEN * mix(key, 0) & ~_ENTRY_BITS | np.uint64(entry + 1)
     return slots
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from senses.arrays import Array, kernel, offsets_of
+from senses.arrays import Array, inlined, kernel, offsets_of
 
 # Classes of character. Those from _LOWER on belong to words.
 _SYMBOL, _SPACE, _NEWLINE, _APOSTROPHE, _HYPHEN, _PERIOD, _STOP, _COMMA = range(8)
@@ -99,7 +99,7 @@ def tokenise(texts: Sequence[str], table: Array) -> Tokens:
     return Tokens(text, codes, char_bounds, *_scan(codes, char_bounds, table))
 
 
-@kernel
+@inlined
 def _class_at(codes: Array, i: int, end: int, table: Array) -> int:
     return int(table[min(codes[i], 0xFFFF)] >> 16) if i < end else _SPACE
 

@@ -83,7 +83,7 @@ def evaluate(
     ]
     if not runs:
         raise InputError("avgsimc and maxsimc need pairs with contexts, as SCWS has.")
-    results = []
+    results: list[SimilarityScore] = []
     for name, model, measure in runs:
         progress("Scoring", len(results), len(runs))
         scores = scorer([rated.pair for rated in datasets[name]], measure, model)
@@ -164,7 +164,8 @@ def write_plot(results: Sequence[SimilarityScore], file: Path) -> None:
     for place, result in enumerate(results, 1):
         axes = figure.add_subplot(rows, columns, place, xlabel="rating", ylabel=result.measure)
         points = np.array([(rated.score, score) for rated, score in result.details], float)
-        axes.scatter(*points[points[:, 1] < 1e100].T, s=8, alpha=0.5)
+        ratings, scores = points[points[:, 1] < 1e100].T
+        axes.scatter(ratings, scores, s=8, alpha=0.5)
         axes.set_title(f"{result.dataset}, {result.model}: ρ = {result.spearman}", parse_math=False)
     with replacing(file) as staging:
         figure.savefig(staging, dpi=120)

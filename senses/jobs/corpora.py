@@ -77,7 +77,7 @@ def from_query(url: str, query: str, options: ReadOptions) -> Corpus:
             connection.execute("SET TRANSACTION READ ONLY")
             with connection.cursor("corpus", row_factory=dict_row) as cursor:
                 cursor.itersize = 500
-                for row in cursor.execute(sql.SQL(query.strip().rstrip(";"))):  # type: ignore[arg-type]
+                for row in cursor.execute(sql.SQL(query.strip().rstrip(";"))):
                     yield None, row
 
     return Corpus(

@@ -85,9 +85,8 @@ class _Tables:
             }
         )
         none = np.zeros(0, np.int64)
-        self.schema = self.table(
-            StoredDocuments([], [], [], np.zeros(1, np.int64), *[none] * 5, np.zeros(0))
-        ).schema
+        empty = StoredDocuments._make([[], [], [], np.zeros(1, np.int64), *[none] * 5, np.zeros(0)])
+        self.schema = self.table(empty).schema
 
     def table(self, block: StoredDocuments) -> Any:
         import pyarrow
@@ -116,7 +115,7 @@ def _jsonl(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
         output.write(
             b"".join(
                 [
-                    orjson.dumps(dict(zip(names, row)), option=orjson.OPT_APPEND_NEWLINE)
+                    orjson.dumps(dict(zip(names, row, strict=False)), option=orjson.OPT_APPEND_NEWLINE)
                     for row in rows
                 ]
             )

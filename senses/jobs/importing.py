@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from senses.corpus import decoding
-from senses.corpus.documents import Document, Failure
+from senses.corpus.documents import Document, Failure, UnreadableError
 from senses.corpus.tagged import read_tagged
 from senses.db.connection import connect
 from senses.jobs.corpora import Corpus, name_of
@@ -68,7 +68,7 @@ def _from_tokens(
         ]
         tagged = [resolver[token][1] for token in head if offsets.parse(token)]
         if head and not tagged:
-            raise decoding.UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
+            raise UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
         offsets.check_match(sum(sense >= 0 for sense in tagged), len(tagged), str(path), edition)
         raw.seek(0)
         for number, line in enumerate(decoding.checked_lines(raw, path.name, encoding), 1):

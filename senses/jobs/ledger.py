@@ -33,7 +33,7 @@ def _execute(
 ) -> psycopg.Cursor[Any]:
     """Run a statement in which {passage} and its like name the job's own tables."""
     tables = {parent: partitions.table(parent, job) for parent in partitions.OWNED["job"]}
-    return connection.execute(sql.SQL(statement).format(job=job, **tables), parameters)  # type: ignore[arg-type]
+    return connection.execute(sql.SQL(statement).format(job=job, **tables), parameters)
 
 
 def create(

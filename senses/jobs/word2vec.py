@@ -139,7 +139,8 @@ def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> I
     lemmas = dict(
         resources.rows("""
         SELECT DISTINCT ON (form) form, lemma FROM senses.word_form f
-        JOIN (SELECT lemma, replace(pos, 's', 'a') AS pos, sum(tag_count) AS count FROM senses.sense GROUP BY 1, 2) s USING (lemma, pos)
+        JOIN (SELECT lemma, replace(pos, 's', 'a') AS pos, sum(tag_count) AS count
+              FROM senses.sense GROUP BY 1, 2) s USING (lemma, pos)
         WHERE plausible ORDER BY form, count + (form = lemma)::int * (2 * count + 1) DESC, position""")
     )
     stops = frozenset(stop_words())

@@ -73,7 +73,7 @@ class ContextualModel(nn.Module):
         """Return the labelled words, their candidates' scores, and their abstentions."""
         words, places, pooled = self._read(batch)
         targets = Targets.of(batch.examples, words, self.lexicon, self.device)
-        synsets, columns = targets.synsets.unique(return_inverse=True)
+        synsets, columns = torch.unique(targets.synsets, return_inverse=True)
         with torch.autocast(self.device, self.precision, enabled=self.precision != torch.float32):
             own, shared = (dropout(part, 0.1, self.training) for part in pooled)
             queries = (own @ self.head.query[0].T).float() + self.head.query_bias
@@ -109,7 +109,7 @@ class ContextualModel(nn.Module):
 
 def _has_bfloat16(device: str) -> bool:
     if device == "cuda":
-        return torch.cuda.is_bf16_supported()
+        return bool(torch.cuda.is_bf16_supported())
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 

@@ -42,10 +42,10 @@ def line_up(
     covering = _covering_marks(texts, found)
     for document, text in enumerate(texts):
         for word in range(*found.bounds[document : document + 2]):
-            if covering[word]:
+            if cover := covering[word]:
                 span = slice(*found.offsets[word : word + 2])
                 labels[word], right[span] = _label(
-                    *covering[word], found.senses[span], lexicon, known
+                    *cover, found.senses[span], lexicon, known
                 )
         if counted:
             span = slice(*found.offsets[found.bounds[document : document + 2]])
@@ -145,4 +145,4 @@ def loose_phrases(texts: Sequence[TaggedText], lexicon: Lexicon, index: FormInde
                     # Taggers miss compound nouns more often than such nouns mislead.
                     miss = 0.3 if CLASSES[lexicon.classes[sense]] == "n" else 1
                     balance[lexicon.lemma(sense)] += 1 if fit == 0 and mark.keys else -miss
-    return sorted(lemma for lemma, score in balance.items() if score < -1.1 and "_" in lemma)
+    return sorted(lemma for lemma, score in balance.items() if score < -0.8 and "_" in lemma)

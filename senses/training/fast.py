@@ -14,8 +14,6 @@ from senses.progress import Progress
 from senses.training.examples import UNKNOWN, Examples
 from senses.training.objective import Prior, Targets, dropout, losses, named_weights
 
-WIDTH = 96
-
 
 class FastModel(nn.Module):
     def __init__(self, lexicon: Lexicon, index: FormIndex, synset_vectors: Array) -> None:
@@ -27,10 +25,10 @@ class FastModel(nn.Module):
         self.rarity = torch.as_tensor(rarity)
         # Both maps start at the main axes of the senses that text really uses.
         used = synset_vectors[lexicon.synsets[lexicon.counts > 0]]
-        axes = torch.as_tensor(np.linalg.eigh(used.T @ used)[1][:, ::-1][:, :WIDTH].copy())
+        axes = torch.as_tensor(np.linalg.eigh(used.T @ used)[1][:, ::-1][:, :fast.WIDTH].copy())
         self.context, self.sense = nn.Parameter(axes.clone()), nn.Parameter(axes.clone())
         self.windows = nn.Parameter(torch.full([len(fast.RADII) + 1], 2.0))
-        self.neighbours = nn.Parameter(torch.zeros(2, fast.NEIGHBOUR_ROWS, WIDTH))
+        self.neighbours = nn.Parameter(torch.zeros(2, fast.NEIGHBOUR_ROWS, fast.WIDTH))
         self.classes = nn.Parameter(torch.zeros(word_classes.ROWS, word_classes.COLUMNS))
         self.base = Prior()
 
@@ -46,7 +44,7 @@ class FastModel(nn.Module):
             * self.rarity[entries, None]
         )
         sums = functional.pad(vectors.cumsum(0), (0, 0, 1, 0))
-        query = torch.zeros(len(words), WIDTH)
+        query = torch.zeros(len(words), fast.WIDTH)
         for side, feature in enumerate(fast.NEIGHBOUR_FEATURES):
             neighbours = self.neighbours[side, rows[:, feature] % fast.NEIGHBOUR_ROWS]
             query = query + dropout(neighbours, 0.3, self.training)

@@ -12,7 +12,7 @@ from senses.disambiguation.lexicon import CLASSES
 from senses.resources import Resources
 from senses.wordnet import sources
 
-_WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "RB": "r"}
+_WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "CD": "a", "RB": "r"}
 _ATTACHED = (".", ",", ";", ":", "?", "!", ")", "]", "'", "n't")
 
 
@@ -54,7 +54,8 @@ def _mark(token: ElementTree.Element, start: int, end: int) -> Mark:
     if token.get("cmd") == "ignore" or "ot" in token.attrib:
         return Mark(start, end, "")
     keys = tuple(f"{lemma}%{sense}" for sense in token.get("lexsn", "").split(";") if sense)
-    return Mark(start, end, _WORD_CLASSES.get(tag[:2], ""), lemma, keys)
+    word_class = " nvara"[int(token.get("lexsn", "")[0])] if keys else _WORD_CLASSES.get(tag[:2], "")
+    return Mark(start, end, word_class, lemma, keys)
 
 
 def wordnet_examples(resources: Resources) -> Iterator[TaggedText]:

@@ -72,7 +72,8 @@ def _read_binary(raw: IO[bytes], name: str) -> Iterator[Block]:
         while remaining:
             more = stream.read(1 << 24)
             buffer, at = buffer + more, 0
-            keys, rows = [], []
+            keys: list[str] = []
+            rows = []
             while (
                 len(keys) < remaining
                 and 0 <= (end := buffer.find(b" ", at, at + _LONGEST_KEY)) < len(buffer) - width

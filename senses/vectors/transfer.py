@@ -154,11 +154,11 @@ def export_model(
     source = sql.SQL("FROM {} {} ORDER BY {}").format(
         partitions.table(table, model.id),
         sql.SQL("" if keys == "words" else "JOIN senses.synset ON name = synset"),
-        sql.SQL(order),  # type: ignore[arg-type]
+        sql.SQL(order),
     )
     names = [
         name for (name,) in connection.execute(sql.SQL("SELECT {} {}").format(sql.SQL(key), source))
-    ]  # type: ignore[arg-type]
+    ]
     if not names:
         raise InputError(f"The model {name!r} has no vectors of {keys}.")
     _, vectors = copy.read_vectors(connection, sql.SQL("SELECT 0, embedding {}").format(source))

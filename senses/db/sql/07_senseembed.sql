@@ -18,15 +18,15 @@ BEGIN
         FROM string_to_table(member, '_') part, senses._word_vector(model.id, part) v) END);
 END $$;
 
--- Algorithm I, steps 1 to 3: every synset or, with a context, those of the likeliest part of speech
--- whose definitions are at least half as likely as the best.
+-- Algorithm I, steps 1 to 3: every synset or, with a context, the one of the likeliest part of speech
+-- whose definition matches it best. A context with no known word is none.
 CREATE OR REPLACE FUNCTION senses._preserved(word text, pos text, context text) RETURNS integer[]
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT ARRAY(
-        SELECT id FROM (
-            SELECT s.*, first_value(senses._word_class(s.pos)) OVER (ORDER BY s.weight DESC, s.id) AS likeliest
-            FROM senses._context(context, word) direction, senses._weighted_senses(word, $2, direction) s) s
-        WHERE context IS NULL OR (senses._word_class(s.pos) = likeliest AND weight >= ln(0.5)) ORDER BY id)
+        SELECT s.id FROM senses._context(context, word) direction, senses._weighted_senses(word, $2, direction) s
+        ORDER BY direction IS NULL OR senses._word_class(s.pos) = first_value(senses._word_class(s.pos)) OVER (ORDER BY s.weight DESC, s.id) DESC,
+                 senses._cosine(senses._synset_vector(1, s.synset), direction::pgvector.halfvec) DESC
+        FETCH FIRST ROW WITH TIES)
 $$;
 
 -- Algorithm I, steps 3 to 7.

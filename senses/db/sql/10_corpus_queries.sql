@@ -93,8 +93,12 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off SET enable_seqscan = off
         GROUP BY 1, 2, 3, 4 HAVING NOT match_all OR count(*) = (SELECT count(*) FROM term)
         ORDER BY score DESC, 3, 4 LIMIT k
     )
-    SELECT job_name, name, score, hits, senses._excerpt(job, document, greatest(place - 60, 0), place + 80)
-    FROM ranked, CAST(2147483647 - (surest & 4294967295) AS integer) place ORDER BY score DESC, job_name, name
+    SELECT job_name, name, score, hits, btrim(regexp_replace(regexp_replace(  -- without the words that its ends cut through
+        line, CASE WHEN place > 60 THEN '^\S{0,30} ' ELSE '^' END, ''),
+        CASE WHEN length(line) = least(place, 60) + 80 THEN ' \S{0,30}$' ELSE '$' END, ''))
+    FROM ranked, CAST(2147483647 - (surest & 4294967295) AS integer) place,
+         senses._excerpt(job, document, greatest(place - 60, 0), place + 80) line
+    ORDER BY score DESC, job_name, name
 $$;
 COMMENT ON FUNCTION senses.find_documents(text[], text, integer, boolean, float8, jsonb, boolean) IS
     'Documents that use any or all of some synsets, or whatever lies below them, ranked by BM25.';

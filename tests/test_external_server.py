@@ -1,0 +1,158 @@
+"""A second server on loopback: a password, no superuser, and pgvector in a schema of its own."""
+
+import itertools
+import shutil
+import subprocess
+
+import psycopg
+import pytest
+
+from senses import DatabaseError, Document, InputError, Store
+from senses.db.embedded import EmbeddedServer
+from tests.conftest import scratch_folder
+from tests.support import cli, cli_json, contents, free_port, prose, rows, value, wait_until
+
+PASSWORD = "pa55-w0rd"
+_numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def second():
+    with scratch_folder() as folder:
+        server, port = EmbeddedServer(folder / "home"), free_port()
+        server.listen("127.0.0.1", port)
+        for role in ("owner", "reader"):
+            rows(server.url(), f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'")
+        yield server, port
+
+
+def new_database(second, *, extension=True):
+    server, port = second
+    name = f"external_{next(_numbers)}"
+    rows(server.url(), f"CREATE DATABASE {name} OWNER owner")
+    if extension:
+        rows(server.url(name), 'CREATE SCHEMA "Ext"; GRANT USAGE ON SCHEMA "Ext" TO PUBLIC; CREATE EXTENSION vector SCHEMA "Ext"')
+    return f"postgresql://owner:{PASSWORD}@127.0.0.1:{port}/{name}"
+
+
+@pytest.fixture(scope="module")
+def external(second, tiny_source):
+    url = new_database(second)
+    assert "load-wordnet" in cli("annotate", "--corpus", __file__, url=url, status=1).stderr
+    assert not value(url, "SELECT count(*) FROM pg_namespace WHERE nspname = 'senses'")
+    cli("load-wordnet", "--source", tiny_source, "--database-url", url)
+    cli("--database-url", url, "db", "grant-reader", "reader")
+    with Store(url) as store:  # made after the grant, which must cover them too
+        store.annotate([Document(f"d{i}", prose(30, i)) for i in range(5)], "fast", job="later")
+        store.train("later", "trained", min_count=1, dimensions=8, epochs=1)
+        store.load_information_content("own", job="later")
+    return url
+
+
+QUERIES = [
+    "SELECT senses.lcs('dog.n.01', 'cat.n.01')",
+    "SELECT senses.similarity('dog.n.01', 'cat.n.01')",
+    "SELECT senses.similarity('dog.n.01', 'cat.n.01', 'tanimoto', 'trained')",
+    "SELECT senses.similarity('dog.n.01', 'cat.n.01', 'lin', ic => 'own')",
+    *(
+        f"SELECT senses.word_similarity('dog', 'mice', '{measure}', '{model}', 'a cat', 'a computer')"
+        for measure in ("hybrid", "strict", "avgsim", "globalsim", "maxsimc", "senseembed")
+        for model in ("default", "trained")
+    ),
+    "SELECT count(*) FROM senses.nearest('dog.n.01', 3, model => 'trained')",
+    "SELECT count(*) FROM senses.nearest('dog.n.01', 2, 'animal.n.01', rerank => 'hybrid')",
+    "SELECT count(*) FROM senses.nearest_words('dog')",
+    "SELECT count(*) FROM senses.analogy('dog', 'cat', 'mouse')",
+    "SELECT count(*) FROM senses.query_senses('river bank')",
+    "SELECT count(*) FROM senses.explain_similarity('dog.n.01', 'cat.n.01')",
+    "SELECT count(*) FROM senses.concordance('dog.n.01')",
+    "SELECT count(*) FROM senses.find_documents('animal.n.01')",
+    "SELECT count(*) FROM senses.similar_documents('later', 'd1')",
+    "SELECT count(*) FROM senses.compare('later', 'later', 'ancestor')",
+    *(f"SELECT count(*) FROM senses.{view}" for view in ("annotations", "occurrences", "jobs", "synset_vectors_2")),
+]
+
+
+@pytest.mark.parametrize("parallel", ["off", "on"])
+def test_a_reader_runs_every_query_whatever_the_search_path(external, parallel):
+    with psycopg.connect(external.replace("owner:", "reader:"), autocommit=True) as connection:
+        connection.execute(f"SET search_path = ''; SET debug_parallel_query = {parallel}")
+        connection.execute("SET default_transaction_read_only = on")
+        for query in QUERIES:
+            assert connection.execute(query).fetchone()[0], query
+
+
+@pytest.mark.parametrize(
+    "statement",
+    ["DELETE FROM senses.job", "UPDATE senses.synsets SET name = ''", "TRUNCATE senses.passage_1", "CREATE TABLE senses.t ()"],
+)
+def test_a_reader_changes_nothing(external, statement):
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        rows(external.replace("owner:", "reader:"), statement)
+
+
+def test_a_missing_extension_is_for_an_administrator(second, tiny_source):
+    with Store(new_database(second, extension=False)) as store, pytest.raises(DatabaseError, match="administrator"):
+        store.load_wordnet(source=tiny_source)
+
+
+@pytest.mark.parametrize("secret", ["wrong-guess", "with@sign", "with/slash", "with%percent", "two words#?"])
+def test_passwords_stay_out_of_errors(external, secret):
+    result = cli("lookup", "dog", url=external.replace(PASSWORD, secret), status=1)
+    assert not any(part in result.stderr for part in ("guess", "sign", "slash", "with%", "words"))
+
+
+def test_url_and_psql_keep_the_password_to_themselves(external):
+    assert cli("db", "url", url=external).stdout.strip() == external.replace(f":{PASSWORD}", "")
+    assert cli("db", "psql", "-Atc", "SELECT current_user", url=external).stdout == "owner\n"
+
+
+def test_a_backup_carries_a_store_both_ways(external, second, empty_url, tmp_path):
+    cli("db", "backup", tmp_path / "out.zip", url=external)
+    assert (tmp_path / "out.zip").stat().st_mode & 0o077 == 0
+    cli("db", "restore", tmp_path / "out.zip", url=empty_url)
+    back = new_database(second)
+    with Store(empty_url) as middle, Store(back) as last:
+        middle.backup(tmp_path / "back.zip")
+        last.restore(tmp_path / "back.zip")
+        assert contents(last, "later") == contents(external, "later")
+        assert [value(last, query) for query in QUERIES] == [value(external, query) for query in QUERIES]
+        assert last.annotate([Document("new", "A dog.")], "fast", job="newer").annotations == 1
+        assert last.train("later", "second", min_count=1, dimensions=8, epochs=1).synsets
+        with pytest.raises(InputError, match="isn't empty"):
+            last.restore(tmp_path / "back.zip")
+
+
+def test_a_damaged_backup_restores_nothing(tiny, empty_url, tmp_path):
+    tiny.backup(file := tmp_path / "store.zip")
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2] ^= 1
+    file.write_bytes(content)
+    cli("db", "restore", file, url=empty_url, status=1)
+    assert value(empty_url, "SELECT count(*) FROM senses.synsets") == 0
+
+
+def test_a_pooler_in_transaction_mode(external, second, scratch):
+    server, port = second
+    program = shutil.which("pgbouncer", path="/usr/sbin:/usr/bin")
+    if not program:
+        pytest.skip("PgBouncer isn't installed")
+    pooler = free_port()
+    (scratch / "users").write_text(f'"owner" "{PASSWORD}"\n')
+    (scratch / "ini").write_text(
+        f"[databases]\n* = host=127.0.0.1 port={port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {pooler}\n"
+        f"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = {scratch}/users\n"
+        "pool_mode = transaction\nmax_prepared_statements = 0\nserver_round_robin = 1\n"
+    )
+    with subprocess.Popen([program, scratch / "ini"], stderr=subprocess.PIPE, text=True, **server._process_options()) as process:
+        try:
+            wait_until(lambda: "process up" in process.stderr.readline() or process.poll() is not None)
+            url = external.replace(f":{port}/", f":{pooler}/")
+            with Store(url) as store:
+                store.annotate([Document("d", prose(30, 1))], "fast", job="pooled")
+                assert len({store.similarity("dog.n.01", "cat.n.01") for _ in range(30)}) == 1
+                store.remove_job("pooled")
+            assert cli_json("nearest", "dog.n.01", "-k", 2, url=url)
+            assert value(external, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") == 0
+        finally:
+            process.kill()
