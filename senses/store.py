@@ -139,7 +139,7 @@ class Store(TextQueries):
         """Write a job as jsonl, csv, parquet, conllu or mssa, and count its annotations."""
         from senses.jobs.export import export
 
-        self._value("senses._job(%s)", job)
+        self._value("senses._job_id(%s)", job)
         if not isinstance(output, str | Path):
             return export(self._resources, job, format, output)
         with folders.replacing(Path(output)) as staging, staging.open("wb") as stream:

@@ -32,7 +32,7 @@ def test_every_way_to_name_a_synset(store, given, name):
 
 
 def test_every_sense_key_round_trips(store):
-    assert value(store, "SELECT count(*) FROM senses.sense WHERE senses._synset(sense_key) <> synset") == 0
+    assert value(store, "SELECT count(*) FROM senses.sense WHERE senses._synset_id(sense_key) <> synset") == 0
 
 
 @pytest.mark.parametrize("given", ["1-n", "dog%1:05:07::", "dog.n.99", "dog.n.00", "", "dog", "'; DROP TABLE x; --"])

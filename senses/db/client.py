@@ -319,7 +319,7 @@ class Client:
 
     def document_text(self, job: str, document: str) -> str:
         """Return a document's text, as it was annotated."""
-        query = """SELECT (SELECT text FROM senses.documents WHERE job = %s AND name = %s), senses._job(%s)"""
+        query = """SELECT (SELECT text FROM senses.documents WHERE job = %s AND name = %s), senses._job_id(%s)"""
         if (text := self._fetch(query, job, document, job)[0][0]) is None:
             names = self._fetch("SELECT name FROM senses.documents WHERE job = %s LIMIT 3", job)
             examples = ", ".join(repr(name) for (name,) in names)
@@ -343,7 +343,7 @@ class Client:
 
     def failures(self, job: str, k: int | None = None) -> list[results.JobFailure]:
         """List what a job's latest run couldn't read."""
-        self._value("senses._job(%s)", job)
+        self._value("senses._job_id(%s)", job)
         query = "SELECT * FROM senses.failures WHERE job = %s ORDER BY file, line LIMIT %s"
         return self._rows(results.JobFailure, query, job, k)
 

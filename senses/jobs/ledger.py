@@ -25,7 +25,7 @@ class Run(NamedTuple):
 
 
 def find(connection: Connection, name: str) -> int:
-    return int(connection.execute("SELECT senses._job(%s)", [name]).fetchall()[0][0])
+    return int(connection.execute("SELECT senses._job_id(%s)", [name]).fetchall()[0][0])
 
 
 def _execute(

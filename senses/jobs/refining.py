@@ -42,7 +42,7 @@ def job_as_corpus(resources: Resources, job: str) -> Corpus:
                 done += len(text)
                 yield Document(name, text, orjson.loads(metadata))
 
-    words = resources.rows("SELECT words FROM senses.job WHERE id = senses._job(%s)", job)[0][0]
+    words = resources.rows("SELECT words FROM senses.job WHERE id = senses._job_id(%s)", job)[0][0]
     return Corpus(documents(), job, [f"job {job}"], {}, 6 * words + 1, lambda: min(done, 6 * words))
 
 
@@ -58,7 +58,7 @@ def refine(
     """Train `name` on `job`, then `name-1r` on the job `name-1r`, and so on. What exists is kept."""
     if rounds < 0 or (rounds and options.words):
         raise InputError("--refine takes a positive number, and doesn't go with --words.")
-    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job(%s)", job)[0][
+    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job_id(%s)", job)[0][
         0
     ]
     recipe = Recipe.of(

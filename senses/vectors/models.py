@@ -35,7 +35,7 @@ class Model:
 
 
 def find(connection: Connection, name: str) -> Model:
-    query = "SELECT id, name, kind, dimensions, digest FROM senses._model(%s)"
+    query = "SELECT id, name, kind, dimensions, digest FROM senses._model_named(%s)"
     return connection.cursor(row_factory=class_row(Model)).execute(query, [name]).fetchall()[0]
 
 

@@ -42,7 +42,7 @@ def from_job(connection: Connection, name: str, job: str) -> int:
     """Count each use once for its synset and once for each ancestor, however many paths lead there."""
     query = """SELECT up.name, up.pos, c.count, up.id = y.id
                FROM senses._counts c JOIN senses.synset y ON y.id = c.synset
-               JOIN senses.synset up ON up.id = ANY (y.ancestors) WHERE c.job = (SELECT senses._job(%s))"""
+               JOIN senses.synset up ON up.id = ANY (y.ancestors) WHERE c.job = (SELECT senses._job_id(%s))"""
     counts: Counter[str] = Counter()
     totals: Counter[str] = Counter()
     for synset, pos, count, is_own in connection.execute(query, [job]):

@@ -13,7 +13,7 @@ BEGIN
     RAISE no_data_found USING MESSAGE = format('no such %s: "%s"', what, name), HINT = coalesce(hint, '');
 END $$;
 
-CREATE OR REPLACE FUNCTION senses._model(wanted text) RETURNS senses.model
+CREATE OR REPLACE FUNCTION senses._model_named(wanted text) RETURNS senses.model
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     result senses.model;
@@ -26,7 +26,7 @@ BEGIN
     RETURN result;
 END $$;
 
-CREATE OR REPLACE FUNCTION senses._job(wanted text) RETURNS integer
+CREATE OR REPLACE FUNCTION senses._job_id(wanted text) RETURNS integer
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     result integer := (SELECT id FROM senses.job WHERE name = wanted COLLATE "C");
@@ -42,7 +42,7 @@ END $$;
 CREATE OR REPLACE FUNCTION senses._jobs(wanted text) RETURNS integer[]
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT CASE WHEN wanted IS NULL THEN ARRAY(SELECT id FROM senses.job ORDER BY id)
-                ELSE ARRAY[senses._job(wanted)] END
+                ELSE ARRAY[senses._job_id(wanted)] END
 $$;
 
 CREATE OR REPLACE FUNCTION senses._word_class(pos text) RETURNS text
@@ -130,7 +130,7 @@ BEGIN
             ORDER BY rank OFFSET parts[3]::integer - 1 LIMIT 1);
 END $$;
 
-CREATE OR REPLACE FUNCTION senses._synset(given text) RETURNS integer
+CREATE OR REPLACE FUNCTION senses._synset_id(given text) RETURNS integer
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     result integer := senses._find_synset(given);
@@ -152,6 +152,6 @@ END $$;
 
 CREATE OR REPLACE FUNCTION senses.synset_name(synset text) RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
-    SELECT name FROM senses.synset WHERE id = (SELECT senses._synset($1))
+    SELECT name FROM senses.synset WHERE id = (SELECT senses._synset_id($1))
 $$;
 COMMENT ON FUNCTION senses.synset_name IS 'The name of a synset given as dog.n.01, a sense key, 02084071-n or n02084071.';

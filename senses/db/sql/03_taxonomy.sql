@@ -50,7 +50,7 @@ CREATE OR REPLACE FUNCTION senses.all_lcs(a text, b text) RETURNS TABLE (synset 
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT * FROM (
         SELECT x.synset, x.depth
-        FROM senses._synset(a) i, senses._synset(b) j, senses._lineage(i) x JOIN senses._lineage(j) y USING (id)
+        FROM senses._synset_id(a) i, senses._synset_id(b) j, senses._lineage(i) x JOIN senses._lineage(j) y USING (id)
         ORDER BY x.depth DESC FETCH FIRST ROW WITH TIES) deepest
     ORDER BY synset COLLATE "C"
 $$;
@@ -58,7 +58,7 @@ COMMENT ON FUNCTION senses.all_lcs IS 'Every common ancestor that is as deep as 
 
 CREATE OR REPLACE FUNCTION senses.ancestors(synset text) RETURNS TABLE (synset text, distance integer, depth integer)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
-    SELECT up.synset, up.distance, up.depth FROM senses._synset($1) self, senses._lineage(self) up
+    SELECT up.synset, up.distance, up.depth FROM senses._synset_id($1) self, senses._lineage(self) up
     WHERE up.distance > 0 ORDER BY up.distance, up.synset COLLATE "C"
 $$;
 COMMENT ON FUNCTION senses.ancestors IS 'The synsets above a synset, nearest first.';
@@ -66,14 +66,14 @@ COMMENT ON FUNCTION senses.ancestors IS 'The synsets above a synset, nearest fir
 CREATE OR REPLACE FUNCTION senses.descendants(synset text) RETURNS TABLE (synset text, distance integer, depth integer)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT y.name, y.distances[array_position(y.ancestors, self)]::integer, y.depths[1]::integer
-    FROM senses._synset($1) self JOIN senses.synset y ON y.ancestors @> ARRAY[self] AND y.id <> self
+    FROM senses._synset_id($1) self JOIN senses.synset y ON y.ancestors @> ARRAY[self] AND y.id <> self
     ORDER BY 2, 1
 $$;
 COMMENT ON FUNCTION senses.descendants IS 'The synsets below a synset, instances included, nearest first.';
 
 CREATE OR REPLACE FUNCTION senses.depth(synset text) RETURNS integer
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
-    SELECT depths[1]::integer FROM senses.synset WHERE id = (SELECT senses._synset($1))
+    SELECT depths[1]::integer FROM senses.synset WHERE id = (SELECT senses._synset_id($1))
 $$;
 COMMENT ON FUNCTION senses.depth IS 'The edges on the longest path from a synset to a root; NULL for adjectives and adverbs.';
 

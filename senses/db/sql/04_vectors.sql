@@ -112,7 +112,7 @@ BEGIN
     END IF;
     PERFORM senses._check_query(query, k, model);
     IF under IS NOT NULL THEN
-        filter := filter || format(' AND key IN (SELECT name FROM senses.synset WHERE ancestors @> ARRAY[%1$s] AND id <> %1$s)', senses._synset(under));
+        filter := filter || format(' AND key IN (SELECT name FROM senses.synset WHERE ancestors @> ARRAY[%1$s] AND id <> %1$s)', senses._synset_id(under));
     END IF;
     IF pos IS NOT NULL THEN
         filter := filter || format($f$ AND senses._word_class(split_part(key, '.', -2)) = %L$f$, senses._pos_filter(pos));
@@ -124,15 +124,15 @@ END $$;
 CREATE OR REPLACE FUNCTION senses.nearest(
     embedding pgvector.halfvec, k integer DEFAULT 10, under text DEFAULT NULL, model text DEFAULT 'default', pos text DEFAULT NULL)
 RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
-    SELECT * FROM senses._nearest(embedding, k, under, senses._model(model), pos, '{}')
+    SELECT * FROM senses._nearest(embedding, k, under, senses._model_named(model), pos, '{}')
 $$;
 COMMENT ON FUNCTION senses.nearest(pgvector.halfvec, integer, text, text, text) IS 'The k synsets nearest a vector, by cosine.';
 
 CREATE OR REPLACE FUNCTION senses._nearest_to(origin text, k integer, under text, model_name text, pos text, rerank text)
 RETURNS TABLE (synset text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
-    model senses.model := senses._model(model_name);
-    name text := (SELECT y.name FROM senses.synset y WHERE y.id = (SELECT senses._synset(origin)));
+    model senses.model := senses._model_named(model_name);
+    name text := (SELECT y.name FROM senses.synset y WHERE y.id = (SELECT senses._synset_id(origin)));
     query pgvector.halfvec := senses._synset_vector(model.id, name);
 BEGIN
     IF query IS NULL AND name IS NOT NULL AND model.id IS NOT NULL THEN
@@ -157,7 +157,7 @@ COMMENT ON FUNCTION senses.nearest(text, integer, text, text, text, text) IS
 CREATE OR REPLACE FUNCTION senses.nearest_words(word text, k integer DEFAULT 10, model text DEFAULT 'default')
 RETURNS TABLE (word text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
     SELECT near.*
-    FROM senses._model(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
+    FROM senses._model_named(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
          senses._search(
              format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s', m.id, m.indexed_words),
              'key <> ALL ($2)', ARRAY[$1, senses._spelled($1)], query, CASE WHEN query IS NULL THEN 0 ELSE k END) near
@@ -180,7 +180,7 @@ END $$;
 CREATE OR REPLACE FUNCTION senses.analogy(a text, b text, c text, k integer DEFAULT 10, model text DEFAULT 'default')
 RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
     SELECT near.*
-    FROM senses._model(model) m, senses._main_sense(a, m) x, senses._main_sense(b, m) y, senses._main_sense(c, m) z,
+    FROM senses._model_named(model) m, senses._main_sense(a, m) x, senses._main_sense(b, m) y, senses._main_sense(c, m) z,
          senses._nearest(x.embedding OPERATOR(pgvector.-) y.embedding OPERATOR(pgvector.+) z.embedding,
                          k, NULL, m, NULL, ARRAY[x.synset, y.synset, z.synset]) near
 $$;

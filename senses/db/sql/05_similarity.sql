@@ -88,11 +88,11 @@ BEGIN
     END IF;
 
     IF measure IN ('hybrid', 'strict', 'cosine', 'tanimoto') THEN
-        IF model = 'default' THEN  -- a constant, so that the plan names one partition
-            SELECT x.embedding, y.embedding INTO u, v FROM senses.synset_vector x, senses.synset_vector y
-            WHERE x.model = 1 AND y.model = 1 AND x.synset = a COLLATE "C" AND y.synset = b COLLATE "C";
+        IF model = 'default' THEN  -- straight from its partition, which is quicker
+            SELECT x.embedding, y.embedding INTO u, v FROM senses.synset_vector_1 x, senses.synset_vector_1 y
+            WHERE x.synset = a COLLATE "C" AND y.synset = b COLLATE "C";
         ELSE
-            SELECT senses._synset_vector(id, a), senses._synset_vector(id, b) INTO u, v FROM senses._model(model);
+            SELECT senses._synset_vector(id, a), senses._synset_vector(id, b) INTO u, v FROM senses._model_named(model);
         END IF;
         score := CASE WHEN measure = 'tanimoto' THEN senses._tanimoto(u, v) ELSE senses._cosine(u, v) END;
         IF measure IN ('cosine', 'tanimoto') OR score IS NULL THEN

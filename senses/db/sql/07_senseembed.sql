@@ -53,7 +53,7 @@ CREATE OR REPLACE FUNCTION senses.sense_embed(
     word text, context text DEFAULT NULL, model text DEFAULT 'default', delta float8 DEFAULT 0.5, m integer DEFAULT 10,
     neighbour_model text DEFAULT NULL, pos text DEFAULT NULL)
 RETURNS TABLE (member text, step integer, synset text, embedding pgvector.halfvec) LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
-    SELECT * FROM senses._members(word, senses._preserved(word, senses._pos_filter(pos), context), delta, m, senses._model(model), neighbour_model)
+    SELECT * FROM senses._members(word, senses._preserved(word, senses._pos_filter(pos), context), delta, m, senses._model_named(model), neighbour_model)
 $$;
 COMMENT ON FUNCTION senses.sense_embed IS
     'Algorithm I of Mudigonda and Sharma: a word''s set, with the step that added each member (3 lemmas, 4 hypernyms, 6 neighbours).';

@@ -41,7 +41,7 @@ CREATE OR REPLACE FUNCTION senses.word_similarity(
     vector_a pgvector.halfvec DEFAULT NULL, vector_b pgvector.halfvec DEFAULT NULL, ic text DEFAULT 'intrinsic')
 RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000 SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    used senses.model := senses._model(model);
+    used senses.model := senses._model_named(model);
     u pgvector.halfvec;
     v pgvector.halfvec;
     words float8;

@@ -37,7 +37,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
            ((detail >> 32) & 2047)::integer, ((detail >> 43) & 255)::integer, nullif(detail >> 51, 1023) / 1000::float8
 $$;
 
--- Two views have the same columns, and differ in how they get to an annotation.
+-- Two views have the same columns, and differ in how they get to an annotation. The planner has no
+-- statistics across jobs, so OFFSET 0 holds it to the way through GIN.
 DO $$
 DECLARE
     view text;
@@ -46,9 +47,13 @@ DECLARE
 BEGIN
     FOR view, name, route IN VALUES
         ('annotations', 's.synset_name',
-         'CROSS JOIN LATERAL (SELECT unnest(p.synsets) AS id, unnest(p.details) AS detail) found'),
+         'JOIN senses.document d ON d.job = j.id
+          JOIN senses.passage p ON p.job = d.job AND p.document = d.id
+          CROSS JOIN LATERAL (SELECT unnest(p.synsets) AS id, unnest(p.details) AS detail) found'),
         ('occurrences', 'y.name',
-         'JOIN senses.synset y ON p.synsets @> ARRAY[y.id]
+         'CROSS JOIN senses.synset y
+          CROSS JOIN LATERAL (SELECT * FROM senses.passage WHERE job = j.id AND synsets @> ARRAY[y.id] OFFSET 0) p
+          CROSS JOIN LATERAL (SELECT name FROM senses.document WHERE job = j.id AND id = p.document OFFSET 0) d
           CROSS JOIN LATERAL (SELECT y.id, p.details[unnest(array_positions(p.synsets, y.id))] AS detail) found')
     LOOP
         EXECUTE format($view$
@@ -57,13 +62,9 @@ BEGIN
                    p.token_index + a.token AS token_index, p.start_char + a.start AS start_char,
                    p.start_char + a.start + a.length AS end_char, substr(p.text, a.start + 1, a.length) AS word,
                    s.lemma, s.pos, %s AS synset, s.sense_key, a.confidence
-            FROM senses.job j
-            JOIN senses.document d ON d.job = j.id
-            JOIN senses.passage p ON p.job = d.job AND p.document = d.id
-            %s
+            FROM senses.job j %s
             CROSS JOIN LATERAL senses._annotation(found.detail) a
-            LEFT JOIN senses.sense s ON s.synset = found.id AND s.member = a.member$view$,
-            view, name, route);
+            LEFT JOIN senses.sense s ON s.synset = found.id AND s.member = a.member$view$, view, name, route);
     END LOOP;
 END $$;
 COMMENT ON VIEW senses.annotations IS 'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive.';

@@ -6,49 +6,48 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT $1 || ARRAY(SELECT id FROM senses.synset WHERE below AND ancestors @> ARRAY[$1] AND id <> $1)
 $$;
 
--- Where a job uses a synset. Of two equal tests, the first can use GIN and the second can't.
-CREATE OR REPLACE FUNCTION senses._uses(job integer, synset integer, min_confidence float8, by_index boolean)
-RETURNS TABLE (document integer, passage integer, start_char integer, end_char integer, member integer, confidence float8)
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT p.document, p.start_char, p.start_char + a.start, p.start_char + a.start + a.length, a.member, a.confidence
-    FROM senses.passage p,
-         LATERAL (SELECT p.details[unnest(array_positions(p.synsets, $2))] AS detail) found, senses._annotation(found.detail) a
-    WHERE p.job = $1 AND CASE WHEN by_index THEN p.synsets @> ARRAY[$2] ELSE $2 = ANY (p.synsets) END
-      AND coalesce(a.confidence, 1) >= min_confidence
-$$;
-
-CREATE OR REPLACE FUNCTION senses._concordance(wanted integer[], jobs integer[], k integer, skip integer, min_confidence float8, seed integer)
-RETURNS TABLE (job integer, document integer, start_char integer, end_char integer, confidence float8)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET max_parallel_workers_per_gather = 0 SET enable_seqscan = off AS $$
+-- Where a job uses some synsets, as SQL over one partition. GIN serves unless the job is still to be
+-- indexed, or the synsets are everywhere; then one scan does. `first` asks for the first rows only.
+CREATE OR REPLACE FUNCTION senses._uses_query(job integer, wanted integer[], min_confidence float8, first bigint DEFAULT NULL)
+RETURNS text LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    needed bigint := k::bigint + skip;
-    one integer;
+    used integer[];
     uses float8;
-    total float8;
+    total float8 := (SELECT annotations FROM senses.job WHERE id = $1);
+    indexed boolean := to_regclass(format('senses.passage_%s_by_synset', job)) IS NOT NULL;
+    route text;
+BEGIN
+    SELECT coalesce(array_agg(c.synset), '{}'), coalesce(sum(c.count), 0) INTO used, uses
+    FROM senses._counts c WHERE c.job = $1 AND c.synset = ANY (wanted);
+    route := CASE
+        WHEN uses = 0 THEN '%1$s p, unnest(p.details) found (detail) WHERE false'
+        -- Walking the key tests some 300 annotations in the time that GIN takes to fetch one use.
+        WHEN cardinality(used) = 1 AND (NOT indexed OR first * total / uses < 300 * uses) THEN
+            '%1$s p, LATERAL (SELECT p.details[unnest(array_positions(p.synsets, %3$s))] AS detail) found WHERE %3$s = ANY (p.synsets)'
+        WHEN NOT indexed OR uses > total / 8 OR first * total / uses < 5 * uses THEN
+            '%1$s p, LATERAL (SELECT unnest(p.synsets) AS id, unnest(p.details) AS detail) found WHERE found.id = ANY (%2$L::integer[])'
+        ELSE 'unnest(%2$L::integer[]) id, LATERAL (SELECT * FROM %1$s WHERE synsets @> ARRAY[id] OFFSET 0) p,
+              LATERAL (SELECT p.details[unnest(array_positions(p.synsets, id))] AS detail) found WHERE true' END;
+    RETURN format(
+        'SELECT %s, u.document, u.passage + a.start, u.passage + a.start + a.length, a.member, a.confidence
+         FROM (SELECT p.document, p.start_char AS passage, found.detail FROM %s) u, senses._annotation(u.detail) a
+         WHERE coalesce(a.confidence, 1) >= %L %s',
+        job, format(route, 'senses.passage_' || job, used, used[1]), coalesce(min_confidence, 0),
+        'ORDER BY u.document, u.passage, a.start LIMIT ' || first);
+END $$;
+
+CREATE OR REPLACE FUNCTION senses._uses(jobs integer[], wanted integer[], min_confidence float8, first bigint DEFAULT NULL)
+RETURNS TABLE (job integer, document integer, start_char integer, end_char integer, member integer, confidence float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET enable_seqscan = off AS $$
+DECLARE
+    one integer;
     found_rows bigint;
 BEGIN
-    IF seed IS NOT NULL THEN
-        RETURN QUERY SELECT j, u.document, u.start_char, u.end_char, u.confidence
-        FROM unnest(jobs) j, unnest(wanted) id, LATERAL (SELECT * FROM senses._uses(j, id, min_confidence, true) OFFSET 0) u
-        ORDER BY hashint8extended((u.document::bigint << 32) + u.start_char, seed), j LIMIT needed;
-        RETURN;
-    END IF;
     FOREACH one IN ARRAY jobs LOOP
-        SELECT sum(c.count), (SELECT annotations FROM senses.job j WHERE j.id = one) INTO uses, total
-        FROM senses._counts c WHERE c.job = one AND c.synset = ANY (wanted);
-        CONTINUE WHEN uses IS NULL;
-        -- GIN reads every use before the first row; walking the key reads 80 annotations a row.
-        IF cardinality(wanted) = 1 AND needed * total / uses / 80 < uses THEN
-            RETURN QUERY SELECT one, u.document, u.start_char, u.end_char, u.confidence
-            FROM senses._uses(one, wanted[1], min_confidence, false) u ORDER BY u.document, u.passage, u.start_char LIMIT needed;
-        ELSE
-            RETURN QUERY SELECT one, u.document, u.start_char, u.end_char, u.confidence
-            FROM unnest(wanted) id, LATERAL (SELECT * FROM senses._uses(one, id, min_confidence, true) OFFSET 0) u
-            ORDER BY u.document, u.start_char LIMIT needed;
-        END IF;
+        RETURN QUERY EXECUTE senses._uses_query(one, wanted, min_confidence, first);
         GET DIAGNOSTICS found_rows = ROW_COUNT;
-        needed := needed - found_rows;
-        EXIT WHEN needed = 0;
+        first := first - found_rows;
+        EXIT WHEN first = 0;
     END LOOP;
 END $$;
 
@@ -60,7 +59,10 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT (SELECT name FROM senses.job WHERE id = u.job),
            (SELECT name FROM senses.document d WHERE d.job = u.job AND d.id = u.document), u.start_char, u.end_char,
            left(line, lead), substr(line, lead + 1, u.end_char - u.start_char), substr(line, lead + 1 + u.end_char - u.start_char), u.confidence
-    FROM (SELECT * FROM senses._concordance(senses._family(senses._synset($1), below), senses._jobs($2), k, skip, min_confidence, seed) OFFSET skip) u,
+    FROM (SELECT * FROM senses._uses(senses._jobs($2), senses._family(senses._synset_id($1), below), min_confidence,
+                                     CASE WHEN seed IS NULL THEN k::bigint + skip END)
+          ORDER BY hashint8extended((document::bigint << 32) + start_char, seed), job, document, start_char
+          LIMIT k OFFSET skip) u,
          least(u.start_char, greatest(width, 0)) lead,
          senses._excerpt(u.job, u.document, u.start_char - lead, u.end_char + greatest(width, 0)) line
 $$;
@@ -70,16 +72,14 @@ CREATE OR REPLACE FUNCTION senses.find_documents(
     synsets text[], job text DEFAULT NULL, k integer DEFAULT 10, match_all boolean DEFAULT false,
     min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true)
 RETURNS TABLE (job text, document text, score float8, hits bigint, snippet text)
-LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off SET enable_seqscan = off AS $$
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
     WITH term AS MATERIALIZED (
-        SELECT DISTINCT senses._synset(name) AS id FROM unnest(synsets) name
-    ), wanted AS MATERIALIZED (
-        SELECT id AS term, unnest(senses._family(id, below)) AS id FROM term
+        SELECT DISTINCT senses._synset_id(name) AS id FROM unnest(synsets) name
     ), matched AS (
         -- The surest use, packed as confidence and place, gives the snippet.
-        SELECT j AS job, w.term, u.document, count(*) AS hits, sum(coalesce(u.confidence, 1)) AS weight,
+        SELECT u.job, term.id AS term, u.document, count(*) AS hits, sum(coalesce(u.confidence, 1)) AS weight,
                max(((coalesce(u.confidence, 1) * 1000)::bigint << 32) + (2147483647 - u.start_char)) AS surest
-        FROM unnest(senses._jobs($2)) j, wanted w, LATERAL (SELECT * FROM senses._uses(j, w.id, min_confidence, true) OFFSET 0) u
+        FROM term, senses._uses(senses._jobs($2), senses._family(term.id, below), min_confidence) u
         GROUP BY 1, 2, 3
     ), weighted AS (
         SELECT *, count(*) OVER (PARTITION BY job, term) AS spread FROM matched
@@ -88,7 +88,8 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off SET enable_seqscan = off
         SELECT m.job, m.document, j.name AS job_name, d.name, sum(m.hits)::bigint AS hits, max(m.surest) AS surest,
                sum(ln(1 + (j.documents - m.spread + 0.5)::float8 / (m.spread + 0.5)) * m.weight * 2.2
                    / (m.weight + 0.3 + 0.9 * d.words::float8 * j.documents / j.words)) AS score
-        FROM weighted m JOIN senses.job j ON j.id = m.job JOIN senses.document d ON d.job = m.job AND d.id = m.document
+        FROM weighted m JOIN senses.job j ON j.id = m.job
+        CROSS JOIN LATERAL (SELECT * FROM senses.document WHERE job = m.job AND id = m.document OFFSET 0) d
         WHERE $6 IS NULL OR d.metadata @> $6
         GROUP BY 1, 2, 3, 4 HAVING NOT match_all OR count(*) = (SELECT count(*) FROM term)
         ORDER BY score DESC, 3, 4 LIMIT k
@@ -136,7 +137,7 @@ END $$;
 CREATE OR REPLACE FUNCTION senses.similar_documents(job text, document text, k integer DEFAULT 10, other_job text DEFAULT NULL)
 RETURNS TABLE (job text, document text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
     SELECT coalesce(other_job, $1), (SELECT name FROM senses.document d WHERE d.job = searched AND d.id = near.id), near.score
-    FROM senses._job(coalesce(other_job, $1)) searched, senses._similar_documents(senses._job($1), $2, k, searched) near
+    FROM senses._job_id(coalesce(other_job, $1)) searched, senses._similar_documents(senses._job_id($1), $2, k, searched) near
 $$;
 COMMENT ON FUNCTION senses.similar_documents IS 'The k documents, of the same or of another job, whose senses are most like a document''s.';
 
@@ -144,18 +145,18 @@ CREATE OR REPLACE FUNCTION senses.compare(job_a text, job_b text, by text DEFAUL
 RETURNS TABLE (item text, count_a bigint, count_b bigint, per_million_a float8, per_million_b float8, log_likelihood float8)
 LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
     WITH pair AS MATERIALIZED (
-        SELECT a.id AS a, b.id AS b, greatest(a.words, 1)::float8 AS words_a, greatest(b.words, 1)::float8 AS words_b, senses._synset(under) AS top
-        FROM senses._job(job_a) i, senses._job(job_b) j, senses.job a, senses.job b
+        SELECT a.id AS a, b.id AS b, greatest(a.words, 1)::float8 AS words_a, greatest(b.words, 1)::float8 AS words_b, senses._synset_id(under) AS top
+        FROM senses._job_id(job_a) i, senses._job_id(job_b) j, senses.job a, senses.job b
         WHERE a.id = i AND b.id = j
           AND CASE WHEN by IN ('synset', 'ancestor', 'lexname') THEN true
                    ELSE senses._invalid('compare by synset, ancestor or lexname') END
     ), counted AS (
         SELECT c.* FROM pair, LATERAL (SELECT * FROM senses._counts WHERE job IN (a, b) OFFSET 0) c WHERE word IS NULL
         UNION ALL
-        SELECT j, s.id, count(*)
-        FROM (SELECT a FROM pair UNION SELECT b FROM pair) jobs (j), senses._form(word) form, senses._senses(form) s
+        SELECT u.job, s.id, count(*)
+        FROM pair, senses._form(word) form, senses._senses(form) s
         JOIN senses.sense own ON own.sense_key = s.sense_key COLLATE "C",
-        LATERAL (SELECT * FROM senses._uses(j, s.id, 0, true) OFFSET 0) u
+        senses._uses(ARRAY[a] || array_remove(ARRAY[b], a), ARRAY[s.id], 0) u
         WHERE u.member = own.member GROUP BY 1, 2
     ), summed AS (
         SELECT CASE by WHEN 'lexname' THEN y.lexname ELSE y.name END AS item,
