@@ -19,7 +19,9 @@ def kernel(function: Function, inline: str = "never") -> Function:
     from numba import njit
 
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = njit(cache=True, nogil=True, fastmath=flags, error_model="numpy", inline=inline)(function)
+    compiled = njit(cache=True, nogil=True, fastmath=flags, error_model="numpy", inline=inline)(
+        function
+    )
     return cast(Function, compiled)
 
 

@@ -157,7 +157,9 @@ class TextQueries(Client):
         if not listed:
             return []
         columns: list[Any] = [list(column) for column in zip(*listed, strict=True)]
-        columns += [self._senses_in_context(columns[side], columns[side + 2], measure) for side in (0, 1)]
+        columns += [
+            self._senses_in_context(columns[side], columns[side + 2], measure) for side in (0, 1)
+        ]
         scores = self._word_similarities(columns, measure, model, options)
         unknown = [i for i, score in enumerate(scores) if score is None]
         words = {word for i in unknown for word in listed[i][:2]}

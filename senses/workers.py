@@ -29,7 +29,10 @@ def cores() -> int:
 def process_pool(workers: int) -> Iterator[Executor]:
     """Run workers until the block ends; work that is unfinished by then is dropped."""
     pool = loky.ProcessPoolExecutor(
-        workers, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS
+        workers,
+        initializer=_follow,
+        initargs=(os.getpid(),),
+        env=_ONE_THREAD | _KEEP_MEMORY | _NO_RESTARTS,
     )
     try:
         yield pool

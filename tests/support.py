@@ -35,7 +35,9 @@ def cli_json(*arguments, **options):
 
 def rows(source, query, *parameters):
     """Run a query on a Store or at a URL."""
-    opened = psycopg.connect(source, autocommit=True) if isinstance(source, str) else source.connection()
+    opened = (
+        psycopg.connect(source, autocommit=True) if isinstance(source, str) else source.connection()
+    )
     with opened as connection:
         cursor = connection.execute(query, parameters or None)
         return cursor.fetchall() if cursor.description else []

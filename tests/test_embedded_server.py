@@ -17,7 +17,10 @@ def postmaster(server):
 def test_four_commands_start_one_server_in_an_awkward_home(scratch):
     home = scratch / "a home with spaces" / ("long" * 30)
     environment = os.environ | {"SENSES_HOME": str(home)}
-    commands = [subprocess.Popen([*SENSES, "db", "url"], env=environment, stdout=subprocess.PIPE, text=True) for _ in range(4)]
+    commands = [
+        subprocess.Popen([*SENSES, "db", "url"], env=environment, stdout=subprocess.PIPE, text=True)
+        for _ in range(4)
+    ]
     urls = {command.communicate()[0].strip() for command in commands}
     assert [command.returncode for command in commands] == [0] * 4
     (url,) = urls
@@ -35,7 +38,9 @@ def test_it_survives_kill_9_and_a_stale_pid_file(scratch):
     stale = (server.data / "postmaster.pid").read_text().split("\n", 1)[1]
     assert server.stop()
     assert not server.stop()
-    (server.data / "postmaster.pid").write_text(f"{os.getpid()}\n{stale}")  # a live process, and not PostgreSQL
+    (server.data / "postmaster.pid").write_text(
+        f"{os.getpid()}\n{stale}"
+    )  # a live process, and not PostgreSQL
     assert value(server.ensure_running(), "SELECT n FROM kept") == 7
 
 
@@ -71,7 +76,9 @@ def test_tcp_is_opt_in_and_needs_a_password(scratch, tiny_source, monkeypatch):
         assert store.lcs("dog.n.01", "mouse.n.01") == "animal.n.01"  # the pool outlives the restart
     granted = cli("db", "grant-reader", "reader", env={"SENSES_READER_PASSWORD": "s3cret"})
     address = f"127.0.0.1:{port}/senses"
-    assert value(f"postgresql://reader:s3cret@{address}", "SELECT senses.lcs('dog.n.01', 'cat.n.01')")
+    assert value(
+        f"postgresql://reader:s3cret@{address}", "SELECT senses.lcs('dog.n.01', 'cat.n.01')"
+    )
     for user in ("reader", "reader:wrong", "senses", "senses:s3cret"):
         with pytest.raises(psycopg.OperationalError, match="password"):
             psycopg.connect(f"postgresql://{user}@{address}")

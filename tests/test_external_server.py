@@ -31,7 +31,10 @@ def new_database(second, *, extension=True):
     name = f"external_{next(_numbers)}"
     rows(server.url(), f"CREATE DATABASE {name} OWNER owner")
     if extension:
-        rows(server.url(name), 'CREATE SCHEMA "Ext"; GRANT USAGE ON SCHEMA "Ext" TO PUBLIC; CREATE EXTENSION vector SCHEMA "Ext"')
+        rows(
+            server.url(name),
+            'CREATE SCHEMA "Ext"; GRANT USAGE ON SCHEMA "Ext" TO PUBLIC; CREATE EXTENSION vector SCHEMA "Ext"',
+        )
     return f"postgresql://owner:{PASSWORD}@127.0.0.1:{port}/{name}"
 
 
@@ -69,7 +72,10 @@ QUERIES = [
     "SELECT count(*) FROM senses.find_documents('animal.n.01')",
     "SELECT count(*) FROM senses.similar_documents('later', 'd1')",
     "SELECT count(*) FROM senses.compare('later', 'later', 'ancestor')",
-    *(f"SELECT count(*) FROM senses.{view}" for view in ("annotations", "occurrences", "jobs", "synset_vectors_2")),
+    *(
+        f"SELECT count(*) FROM senses.{view}"
+        for view in ("annotations", "occurrences", "jobs", "synset_vectors_2")
+    ),
 ]
 
 
@@ -84,7 +90,12 @@ def test_a_reader_runs_every_query_whatever_the_search_path(external, parallel):
 
 @pytest.mark.parametrize(
     "statement",
-    ["DELETE FROM senses.job", "UPDATE senses.synsets SET name = ''", "TRUNCATE senses.passage_1", "CREATE TABLE senses.t ()"],
+    [
+        "DELETE FROM senses.job",
+        "UPDATE senses.synsets SET name = ''",
+        "TRUNCATE senses.passage_1",
+        "CREATE TABLE senses.t ()",
+    ],
 )
 def test_a_reader_changes_nothing(external, statement):
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
@@ -92,11 +103,16 @@ def test_a_reader_changes_nothing(external, statement):
 
 
 def test_a_missing_extension_is_for_an_administrator(second, tiny_source):
-    with Store(new_database(second, extension=False)) as store, pytest.raises(DatabaseError, match="administrator"):
+    with (
+        Store(new_database(second, extension=False)) as store,
+        pytest.raises(DatabaseError, match="administrator"),
+    ):
         store.load_wordnet(source=tiny_source)
 
 
-@pytest.mark.parametrize("secret", ["wrong-guess", "with@sign", "with/slash", "with%percent", "two words#?"])
+@pytest.mark.parametrize(
+    "secret", ["wrong-guess", "with@sign", "with/slash", "with%percent", "two words#?"]
+)
 def test_passwords_stay_out_of_errors(external, secret):
     result = cli("lookup", "dog", url=external.replace(PASSWORD, secret), status=1)
     assert not any(part in result.stderr for part in ("guess", "sign", "slash", "with%", "words"))
@@ -116,7 +132,9 @@ def test_a_backup_carries_a_store_both_ways(external, second, empty_url, tmp_pat
         middle.backup(tmp_path / "back.zip")
         last.restore(tmp_path / "back.zip")
         assert contents(last, "later") == contents(external, "later")
-        assert [value(last, query) for query in QUERIES] == [value(external, query) for query in QUERIES]
+        assert [value(last, query) for query in QUERIES] == [
+            value(external, query) for query in QUERIES
+        ]
         assert last.annotate([Document("new", "A dog.")], "fast", job="newer").annotations == 1
         assert last.train("later", "second", min_count=1, dimensions=8, epochs=1).synsets
         with pytest.raises(InputError, match="isn't empty"):
@@ -142,11 +160,15 @@ def test_a_pooler_in_transaction_mode(external, second, scratch):
     (scratch / "ini").write_text(
         f"[databases]\n* = host=127.0.0.1 port={port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {pooler}\n"
         f"unix_socket_dir =\nauth_type = scram-sha-256\nauth_file = {scratch}/users\n"
-        "pool_mode = transaction\nmax_prepared_statements = 0\nserver_round_robin = 1\n"
+        "pool_mode = transaction\nserver_round_robin = 1\n"
     )
-    with subprocess.Popen([program, scratch / "ini"], stderr=subprocess.PIPE, text=True, **server._process_options()) as process:
+    with subprocess.Popen(
+        [program, scratch / "ini"], stderr=subprocess.PIPE, text=True, **server._process_options()
+    ) as process:
         try:
-            wait_until(lambda: "process up" in process.stderr.readline() or process.poll() is not None)
+            wait_until(
+                lambda: "process up" in process.stderr.readline() or process.poll() is not None
+            )
             url = external.replace(f":{port}/", f":{pooler}/")
             with Store(url) as store:
                 store.annotate([Document("d", prose(30, 1))], "fast", job="pooled")

@@ -9,8 +9,13 @@ from tests.support import rows, value
 
 
 def test_a_plain_order_by_uses_hnsw(store):
-    vector = value(store, "SELECT embedding::text FROM senses.synset_vectors WHERE synset = 'dog.n.01'")
-    plan = rows(store, f"EXPLAIN SELECT synset FROM senses.synset_vectors ORDER BY embedding <=> '{vector}' LIMIT 5")
+    vector = value(
+        store, "SELECT embedding::text FROM senses.synset_vectors WHERE synset = 'dog.n.01'"
+    )
+    plan = rows(
+        store,
+        f"EXPLAIN SELECT synset FROM senses.synset_vectors ORDER BY embedding <=> '{vector}' LIMIT 5",
+    )
     assert "Index Scan using synset_vector_1_embedding_idx" in str(plan)
 
 
@@ -20,11 +25,23 @@ def test_the_index_finds_what_an_exact_scan_does(store):
     assert np.mean(found) >= 9.7
 
 
-@pytest.mark.parametrize(("under", "k", "expected"), [(None, 2000, 2000), ("artifact.n.01", 10, 10), ("cheese.n.01", 10, 10), ("big_cat.n.01", 500, 17)])
+@pytest.mark.parametrize(
+    ("under", "k", "expected"),
+    [
+        (None, 2000, 2000),
+        ("artifact.n.01", 10, 10),
+        ("cheese.n.01", 10, 10),
+        ("big_cat.n.01", 500, 17),
+    ],
+)
 def test_k_rows_whatever_the_filter_and_the_callers_settings(store, under, k, expected):
     with store.connection() as connection, connection.transaction():
-        connection.execute("SELECT '[1]'::vector; SET LOCAL hnsw.ef_search = 1; SET LOCAL enable_indexscan = off")
-        found = connection.execute("SELECT * FROM senses.nearest('dog.n.01', %s, %s)", [k, under]).fetchall()
+        connection.execute(
+            "SELECT '[1]'::vector; SET LOCAL hnsw.ef_search = 1; SET LOCAL enable_indexscan = off"
+        )
+        found = connection.execute(
+            "SELECT * FROM senses.nearest('dog.n.01', %s, %s)", [k, under]
+        ).fetchall()
         assert connection.execute("SHOW hnsw.ef_search").fetchone() == ("1",)
     names, scores = zip(*found, strict=True)
     assert len(set(names)) == expected and "dog.n.01" not in names
@@ -33,14 +50,24 @@ def test_k_rows_whatever_the_filter_and_the_callers_settings(store, under, k, ex
 
 
 def test_by_part_of_speech_from_a_vector_and_reranked(store):
-    assert {row.synset.split(".")[-2] for row in store.nearest("dog.n.01", 30, pos="a")} == {"a", "s"}
-    vector = json.loads(value(store, "SELECT embedding::text FROM senses.synset_vectors WHERE synset = 'dog.n.01'"))
+    assert {row.synset.split(".")[-2] for row in store.nearest("dog.n.01", 30, pos="a")} == {
+        "a",
+        "s",
+    }
+    vector = json.loads(
+        value(store, "SELECT embedding::text FROM senses.synset_vectors WHERE synset = 'dog.n.01'")
+    )
     assert store.nearest(vector, 1)[0][:2] == ("dog.n.01", pytest.approx(1))
     reranked = store.nearest("dog.n.01", 5, rerank="hybrid")
-    assert [row.score for row in reranked] == sorted((store.similarity("dog.n.01", row.synset) for row in reranked), reverse=True)
+    assert [row.score for row in reranked] == sorted(
+        (store.similarity("dog.n.01", row.synset) for row in reranked), reverse=True
+    )
 
 
-@pytest.mark.parametrize(("query", "k", "cause"), [([0] * 384, 1, "zero vector"), ([1, 2], 1, "384 dimensions"), ("dog.n.01", -1, "0 or more")])
+@pytest.mark.parametrize(
+    ("query", "k", "cause"),
+    [([0] * 384, 1, "zero vector"), ([1, 2], 1, "384 dimensions"), ("dog.n.01", -1, "0 or more")],
+)
 def test_bad_queries_are_explained(tiny, query, k, cause):
     with pytest.raises(InputError, match=cause):
         tiny.nearest(query, k)
@@ -48,7 +75,9 @@ def test_bad_queries_are_explained(tiny, query, k, cause):
 
 def test_analogies_and_free_text(store):
     assert store.analogy("king", "man", "woman")[0].synset.startswith("queen.n")
-    assert "umbrella.n.01" in [row.synset for row in store.search("something you hold over your head in the rain", pos="n")]
+    assert "umbrella.n.01" in [
+        row.synset for row in store.search("something you hold over your head in the rain", pos="n")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +93,11 @@ def test_a_querys_words_disambiguate_each_other(store, query, word, synset):
 
 def test_one_store_serves_many_threads(store):
     def work(_):
-        return store.lcs("dog.n.01", "cat.n.01"), store.nearest("dog.n.01", 3), store.tag("The bank lent money.")
+        return (
+            store.lcs("dog.n.01", "cat.n.01"),
+            store.nearest("dog.n.01", 3),
+            store.tag("The bank lent money."),
+        )
 
     with ThreadPoolExecutor(16) as threads:
         results = list(threads.map(work, range(64)))

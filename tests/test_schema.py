@@ -22,7 +22,9 @@ def test_the_sqlalchemy_views_match_the_database(tiny):
     public = {name for name in inspector.get_view_names("senses") if name[0] != "_"}
     assert public == {table.name for table in views.metadata.sorted_tables}
     for table in views.metadata.sorted_tables:
-        assert table.columns.keys() == [column["name"] for column in inspector.get_columns(table.name, "senses")]
+        assert table.columns.keys() == [
+            column["name"] for column in inspector.get_columns(table.name, "senses")
+        ]
     engine.dispose()
 
 
@@ -43,7 +45,9 @@ def test_an_upgrade_keeps_users_views(tiny_url):
     assert value(tiny_url, "SELECT count(*) FROM mine") == 24
 
 
-@pytest.mark.parametrize("change", ["alembic_version SET version_num = '9999'", "release SET version = '99.0.0'"])
+@pytest.mark.parametrize(
+    "change", ["alembic_version SET version_num = '9999'", "release SET version = '99.0.0'"]
+)
 def test_a_newer_store_is_left_untouched(tiny_url, change):
     rows(tiny_url, f"UPDATE senses.{change}; UPDATE senses.release SET routines = 'newer'")
     with Store(tiny_url) as store:

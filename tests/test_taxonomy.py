@@ -1,6 +1,7 @@
 import math
 import random
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 import nltk
 import pytest
@@ -33,7 +34,11 @@ def nltk_fault(measure, a, b, ic):
             return "it prefers the virtual root to a real one"
         if chosen != deepest:
             return "it picks the subsumer by its shortest path, and measures it by its longest"
-        if any(min(d for s, d in x.hypernym_distances() if s == deepest) != x.shortest_path_distance(deepest) for x in (a, b)):
+        if any(
+            min(d for s, d in x.hypernym_distances() if s == deepest)
+            != x.shortest_path_distance(deepest)
+            for x in (a, b)
+        ):
             return "its path to the subsumer climbs past it and comes down again"
     if measure in ("resnik", "lin", "jcn"):
         counts = ic[a.pos()]
@@ -76,9 +81,15 @@ def test_intrinsic_content_counts_each_descendant_once(store, nltk_wordnet):
 
 
 def test_a_jobs_counts_give_information_content(tiny):
-    tiny.annotate([Document("d", "The dog and the cat and the terrier and the river.")], "first-sense", job="j")
+    tiny.annotate(
+        [Document("d", "The dog and the cat and the terrier and the river.")],
+        "first-sense",
+        job="j",
+    )
     tiny.load_information_content("own", job="j")
-    assert tiny.similarity("dog.n.01", "cat.n.01", "resnik", ic="own") == pytest.approx(-math.log(3 / 4))
+    assert tiny.similarity("dog.n.01", "cat.n.01", "resnik", ic="own") == pytest.approx(
+        -math.log(3 / 4)
+    )
     assert tiny.similarity("dog.n.01", "money.n.01", "lin", ic="own") == 0
     with pytest.raises(NotFoundError, match="load-ic"):
         tiny.similarity("dog.n.01", "cat.n.01", "lin", ic="other")
@@ -87,20 +98,30 @@ def test_a_jobs_counts_give_information_content(tiny):
 def test_every_synset_is_wholly_like_itself(store):
     query = "SELECT count(*) FROM senses.synsets WHERE pos IN ('n', 'v') AND senses.similarity(name, name, 'wup') <> 1"
     assert value(store, query) == 0
-    assert [store.similarity("entity.n.01", "entity.n.01", m) for m in ("lin", "path", "hybrid", "strict")] == [1] * 4
+    assert [
+        store.similarity("entity.n.01", "entity.n.01", m)
+        for m in ("lin", "path", "hybrid", "strict")
+    ] == [1] * 4
 
 
 @pytest.mark.parametrize("measure", MEASURES)
 def test_measures_are_symmetric(store, measure):
-    names = [name for (name,) in rows(store, "SELECT name FROM senses.synset WHERE id % 40 = 0 ORDER BY id")]
-    pairs = [*zip(names, names[1:], strict=False), *zip(names, names[::-1], strict=True)]
+    names = [
+        name
+        for (name,) in rows(store, "SELECT name FROM senses.synset WHERE id % 40 = 0 ORDER BY id")
+    ]
+    pairs = [*pairwise(names), *zip(names, names[::-1], strict=True)]
     scores = store.similarities(pairs, measure)
-    assert scores == pytest.approx(store.similarities([(b, a) for a, b in pairs], measure), abs=1e-12)
+    assert scores == pytest.approx(
+        store.similarities([(b, a) for a, b in pairs], measure), abs=1e-12
+    )
     if measure in ("hybrid", "strict"):
         assert all(0 <= score <= 1 for score in scores)
 
 
-@pytest.mark.parametrize("pair", [("table.n.01", "go.v.01"), ("big.a.01", "small.a.01"), ("big.a.01", "big.a.01")])
+@pytest.mark.parametrize(
+    "pair", [("table.n.01", "go.v.01"), ("big.a.01", "small.a.01"), ("big.a.01", "big.a.01")]
+)
 def test_outside_one_taxonomy_only_vectors_answer(store, pair):
     assert [store.similarity(*pair, measure) for measure in TAXONOMY_MEASURES] == [None] * 6
     assert store.lcs(*pair) is None
@@ -111,7 +132,9 @@ def test_verbs_meet_at_a_virtual_root(store, nltk_wordnet):
     a, b = nltk_wordnet.synset("run.v.01"), nltk_wordnet.synset("think.v.01")
     assert store.lcs("run.v.01", "think.v.01") is None
     for measure in ("path", "wup", "lch"):
-        assert store.similarity("run.v.01", "think.v.01", measure) == pytest.approx(getattr(a, f"{measure}_similarity")(b))
+        assert store.similarity("run.v.01", "think.v.01", measure) == pytest.approx(
+            getattr(a, f"{measure}_similarity")(b)
+        )
 
 
 def test_the_lcs_is_the_deepest(store):
@@ -125,14 +148,25 @@ def test_ties_go_by_name_and_can_all_be_had(tiny):
 
 
 def test_walking_the_taxonomy(tiny):
-    assert tiny.ancestors("dog.n.01") == [("hunter.n.01", 1, 2), ("pet.n.01", 1, 2), ("animal.n.01", 2, 1), ("entity.n.01", 3, 0)]
-    assert tiny.descendants("pet.n.01") == [("cat.n.01", 1, 3), ("dog.n.01", 1, 3), ("terrier.n.01", 2, 4)]
+    assert tiny.ancestors("dog.n.01") == [
+        ("hunter.n.01", 1, 2),
+        ("pet.n.01", 1, 2),
+        ("animal.n.01", 2, 1),
+        ("entity.n.01", 3, 0),
+    ]
+    assert tiny.descendants("pet.n.01") == [
+        ("cat.n.01", 1, 3),
+        ("dog.n.01", 1, 3),
+        ("terrier.n.01", 2, 4),
+    ]
     assert [path[2] for path in tiny.hypernym_paths("dog.n.01")] == ["hunter.n.01", "pet.n.01"]
     assert (tiny.depth("terrier.n.01"), tiny.depth("big.a.01")) == (4, None)
 
 
 def test_null_in_null_out_and_unknown_names_are_errors(tiny):
-    assert rows(tiny, "SELECT senses.lcs(NULL, 'dog.n.01'), senses.similarity('dog.n.01', NULL)") == [(None, None)]
+    assert rows(
+        tiny, "SELECT senses.lcs(NULL, 'dog.n.01'), senses.similarity('dog.n.01', NULL)"
+    ) == [(None, None)]
     with pytest.raises(InputError, match="no measure"):
         tiny.similarity("dog.n.01", "cat.n.01", "levenshtein")
     with pytest.raises(NotFoundError, match="The models are default"):

@@ -10,7 +10,13 @@ from tests.support import SHARED, cli, cli_json, needs_shared, rows, value
 
 @pytest.mark.parametrize("measure", ["hybrid", "strict"])
 @pytest.mark.parametrize(
-    "words", ["car automobile bicycle tulip", "sofa couch table democracy", "doctor physician lawyer pebble", "buy purchase borrow sneeze"]
+    "words",
+    [
+        "car automobile bicycle tulip",
+        "sofa couch table democracy",
+        "doctor physician lawyer pebble",
+        "buy purchase borrow sneeze",
+    ],
 )
 def test_synonyms_then_siblings_then_strangers(store, measure, words):
     first, *others = words.split()
@@ -27,19 +33,29 @@ def test_a_rare_sense_does_not_join_everyday_words(store):
 
 def test_strict_scores_antonyms_and_associates_low(store):
     alike = store.word_similarity("big", "large", "strict")
-    for pair in [("big", "small"), ("huge", "tiny"), ("coffee", "mug"), ("buy", "sell"), ("doctor", "hospital")]:
+    for pair in [
+        ("big", "small"),
+        ("huge", "tiny"),
+        ("coffee", "mug"),
+        ("buy", "sell"),
+        ("doctor", "hospital"),
+    ]:
         assert store.word_similarity(*pair, "strict") < min(alike / 2, store.word_similarity(*pair))
 
 
 def test_inflection_case_and_phrases_do_not_matter(store):
-    assert store.word_similarity("Geese", "ICE CREAMS") == pytest.approx(store.word_similarity("goose", "ice_cream"), abs=0.01)
+    assert store.word_similarity("Geese", "ICE CREAMS") == pytest.approx(
+        store.word_similarity("goose", "ice_cream"), abs=0.01
+    )
     assert store.word_similarity("dog", "Dog") == pytest.approx(1, abs=1e-3)
     assert store.word_similarity("dog.n.01", "cat.n.01") == store.similarity("dog.n.01", "cat.n.01")
 
 
 def test_sql_says_null_for_unknown_words_and_python_embeds_them(store):
     assert value(store, "SELECT senses.word_similarity('smartphone', 'telephone')") is None
-    assert store.word_similarity("smartphone", "telephone") > store.word_similarity("smartphone", "carrot")
+    assert store.word_similarity("smartphone", "telephone") > store.word_similarity(
+        "smartphone", "carrot"
+    )
     assert store.word_similarity("smartphone", "telephone", "wup") is None
     with pytest.raises(NotFoundError):
         store.word_similarity("dgo.n.01", "cat")
@@ -47,8 +63,15 @@ def test_sql_says_null_for_unknown_words_and_python_embeds_them(store):
 
 def test_contexts_choose_the_senses(store):
     river, loan = "We fished from the bank of the river.", "The bank approved my loan."
-    for similarity in (store.word_similarity, lambda a, b, context_a: value(store, "SELECT senses.word_similarity(%s, %s, context_a => %s)", a, b, context_a)):
-        assert similarity("bank", "shore", context_a=river) > similarity("bank", "shore", context_a=loan)
+    for similarity in (
+        store.word_similarity,
+        lambda a, b, context_a: value(
+            store, "SELECT senses.word_similarity(%s, %s, context_a => %s)", a, b, context_a
+        ),
+    ):
+        assert similarity("bank", "shore", context_a=river) > similarity(
+            "bank", "shore", context_a=loan
+        )
 
 
 def cosine(a, b):
@@ -57,9 +80,16 @@ def cosine(a, b):
 
 def test_the_first_papers_measures_follow_its_equations(tiny, tmp_path):
     offsets = dict(rows(tiny, "SELECT name, wordnet_offset FROM senses.synsets"))
-    keys = [(word, sense.synset) for word in ("bank", "mouse", "river", "cat") for sense in tiny.lookup(word)]
+    keys = [
+        (word, sense.synset)
+        for word in ("bank", "mouse", "river", "cat")
+        for sense in tiny.lookup(word)
+    ]
     vectors = np.random.default_rng(0).normal(size=(len(keys), 6)).astype(np.float16).astype(float)
-    lines = [f"{word}#{offsets[synset]}#n {' '.join(map(str, vector))}" for (word, synset), vector in zip(keys, vectors, strict=True)]
+    lines = [
+        f"{word}#{offsets[synset]}#n {' '.join(map(str, vector))}"
+        for (word, synset), vector in zip(keys, vectors, strict=True)
+    ]
     (tmp_path / "v.txt").write_text("\n".join(lines))
     tiny.load_vectors(tmp_path / "v.txt", "m")
     bank, mouse, river, cat = vectors[:2], vectors[2:4], vectors[4], vectors[5]
@@ -67,11 +97,17 @@ def test_the_first_papers_measures_follow_its_equations(tiny, tmp_path):
         "avgsim": np.mean([cosine(a, b) for a, b in product(bank, mouse)]),
         "maxsim": max(cosine(a, b) for a, b in product(bank, mouse)),
         "globalsim": cosine(bank.mean(0), mouse.mean(0)),
-        "avgsimc": np.mean([cosine(a, river) * cosine(b, cat) * cosine(a, b) for a, b in product(bank, mouse)]),
-        "maxsimc": cosine(max(bank, key=lambda a: cosine(a, river)), max(mouse, key=lambda b: cosine(b, cat))),
+        "avgsimc": np.mean(
+            [cosine(a, river) * cosine(b, cat) * cosine(a, b) for a, b in product(bank, mouse)]
+        ),
+        "maxsimc": cosine(
+            max(bank, key=lambda a: cosine(a, river)), max(mouse, key=lambda b: cosine(b, cat))
+        ),
     }
     for measure, score in expected.items():
-        ours = tiny.word_similarity("bank", "mouse", measure, "m", context_a="the river bank", context_b="a cat, a mouse")
+        ours = tiny.word_similarity(
+            "bank", "mouse", measure, "m", context_a="the river bank", context_b="a cat, a mouse"
+        )
         assert ours == pytest.approx(score, abs=2e-3), measure
     with pytest.raises(InputError, match="needs a context"):
         tiny.word_similarity("bank", "mouse", "avgsimc", "m")
@@ -79,7 +115,10 @@ def test_the_first_papers_measures_follow_its_equations(tiny, tmp_path):
 
 def test_the_second_papers_examples(store):
     tiger = store.sense_embed("tiger", "tiger of snows", delta=0.3)
-    assert {(row.member, row.synset) for row in tiger if row.step == 3} == {("tiger", "tiger.n.02"), ("panthera_tigris", "tiger.n.02")}
+    assert {(row.member, row.synset) for row in tiger if row.step == 3} == {
+        ("tiger", "tiger.n.02"),
+        ("panthera_tigris", "tiger.n.02"),
+    }
     hypernyms = {row.member for row in tiger if row.step == 4}
     assert "big_cat" in hypernyms and "entity" not in hypernyms
     sofa = store.sense_embed("sofa", m=3)
@@ -89,10 +128,21 @@ def test_the_second_papers_examples(store):
 
 
 def test_senseembed_extends_both_sets_towards_the_lcs(tiny, tmp_path):
-    vectors = {"terrier": [2, 0, 0], "mouse": [0, 1, 0], "dog": [1, 0, 2], "pet": [0, 3, 1], "animal": [0, 0, 1], "bark": [-1, -1, 0]}
-    (tmp_path / "v.txt").write_text("".join(f"{word} {x} {y} {z}\n" for word, (x, y, z) in vectors.items()))
+    vectors = {
+        "terrier": [2, 0, 0],
+        "mouse": [0, 1, 0],
+        "dog": [1, 0, 2],
+        "pet": [0, 3, 1],
+        "animal": [0, 0, 1],
+        "bark": [-1, -1, 0],
+    }
+    (tmp_path / "v.txt").write_text(
+        "".join(f"{word} {x} {y} {z}\n" for word, (x, y, z) in vectors.items())
+    )
     tiny.load_vectors(tmp_path / "v.txt", "m")
-    terrier, pet, mouse, bark = (np.array(vectors[word]) for word in ("terrier", "pet", "mouse", "bark"))
+    terrier, pet, mouse, bark = (
+        np.array(vectors[word]) for word in ("terrier", "pet", "mouse", "bark")
+    )
 
     def tanimoto(a, b):
         return a @ b / (a @ a + b @ b - a @ b)
@@ -100,20 +150,42 @@ def test_senseembed_extends_both_sets_towards_the_lcs(tiny, tmp_path):
     # "pet" is unlike "terrier", so only the path to the LCS adds it, for being like "mouse".
     for measure, function in [("senseembed", cosine), ("senseembed-tanimoto", tanimoto)]:
         expected = (function(terrier, mouse) + function(pet, mouse)) / 2
-        assert tiny.word_similarity("terrier", "mouse", measure, "m", m=0) == pytest.approx(expected)
-        assert tiny.word_similarity("mouse", "terrier", measure, "m", m=0) == pytest.approx(expected)
-    assert tiny.word_similarity("terrier", "bark", "senseembed", "m", m=0) == pytest.approx(cosine(terrier, bark))
+        assert tiny.word_similarity("terrier", "mouse", measure, "m", m=0) == pytest.approx(
+            expected
+        )
+        assert tiny.word_similarity("mouse", "terrier", measure, "m", m=0) == pytest.approx(
+            expected
+        )
+    assert tiny.word_similarity("terrier", "bark", "senseembed", "m", m=0) == pytest.approx(
+        cosine(terrier, bark)
+    )
     neighbours = tiny.sense_embed("terrier", model="m", m=1, neighbour_model="default")
-    assert [row.member for row in neighbours if row.step == 6] == [tiny.nearest_words("terrier", 1)[0].word]
+    assert [row.member for row in neighbours if row.step == 6] == [
+        tiny.nearest_words("terrier", 1)[0].word
+    ]
 
 
 def test_evaluation_reports_coverage_and_writes_its_scores(store, tmp_path):
-    (tmp_path / "own.csv").write_text("a,b,score\ncar,automobile,9\ncar,bicycle,5\ncar,tulip,1\ncar,idea,0\ncar,=zzzq,3\n")
-    options = ["--measure", "wup", "--measure", "hybrid", "--scores", tmp_path / "s.csv", "--plot", tmp_path / "p.png"]
+    (tmp_path / "own.csv").write_text(
+        "a,b,score\ncar,automobile,9\ncar,bicycle,5\ncar,tulip,1\ncar,idea,0\ncar,=zzzq,3\n"
+    )
+    options = [
+        "--measure",
+        "wup",
+        "--measure",
+        "hybrid",
+        "--scores",
+        tmp_path / "s.csv",
+        "--plot",
+        tmp_path / "p.png",
+    ]
     wup, hybrid = cli_json("evaluate", "similarity", tmp_path / "own.csv", *options)
     assert (wup["pairs"], wup["covered"], wup["spearman"], hybrid["covered"]) == (5, 4, 1, 5)
     assert wup["pearson_interval"][0] < wup["pearson"] < wup["pearson_interval"][1]
-    assert "own,wup" not in (scores := (tmp_path / "s.csv").read_text()) and "car,'=zzzq,3.0,\n" in scores
+    assert (
+        "own,wup" not in (scores := (tmp_path / "s.csv").read_text())
+        and "car,'=zzzq,3.0,\n" in scores
+    )
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -126,15 +198,22 @@ def test_gensims_two_sets_are_the_default(store):
 @needs_shared
 def test_the_development_sets_keep_their_scores(store):
     (men,) = store.evaluate_similarity([SHARED / "similarity/men-dev.txt"])
-    (verbs,) = store.evaluate_similarity([SHARED / "similarity/simverb-dev.txt"], measures=["strict"], pos="v")
+    (verbs,) = store.evaluate_similarity(
+        [SHARED / "similarity/simverb-dev.txt"], measures=["strict"], pos="v"
+    )
     assert men.spearman > 0.85 and verbs.spearman > 0.69
 
 
 def test_the_command_explains_a_score(store, tmp_path):
-    assert "carnivore.n.01\n├─ canine.n.02\n│  └─ dog.n.01\n└─ feline.n.01" in cli("similarity", "dog", "cat", "--explain").stdout
+    assert (
+        "carnivore.n.01\n├─ canine.n.02\n│  └─ dog.n.01\n└─ feline.n.01"
+        in cli("similarity", "dog", "cat", "--explain").stdout
+    )
     explained = cli_json("similarity", "dog.n.01", "cat.n.01", "--explain")
     parts = explained["explanation"]
     assert parts["from_vectors"] + parts["from_taxonomy"] == pytest.approx(explained["score"])
     (tmp_path / "pairs.txt").write_text("dog.n.01 cat.n.01\ngeese mice\nbig small\n")
-    scores = json.loads(cli("similarity", "--pairs", tmp_path / "pairs.txt", "--measure", "path", "--json").stdout)
+    scores = json.loads(
+        cli("similarity", "--pairs", tmp_path / "pairs.txt", "--measure", "path", "--json").stdout
+    )
     assert (scores[0]["score"], scores[1]["a"], scores[2]["score"]) == (0.2, "geese", None)

@@ -11,7 +11,9 @@ def test_wordnet_3_is_whole(store):
     assert value(store, "SELECT count(*) FROM senses.synsets") == 117_659
     assert value(store, "SELECT count(*) FROM senses.word_senses") == 206_941
     assert value(store, "SELECT count(*) FROM senses.synset_vectors") == 117_659
-    assert rows(store, "SELECT hypernym, instance FROM senses.hypernyms WHERE synset = 'einstein.n.01'") == [("physicist.n.01", True)]
+    assert rows(
+        store, "SELECT hypernym, instance FROM senses.hypernyms WHERE synset = 'einstein.n.01'"
+    ) == [("physicist.n.01", True)]
     assert value(store, "SELECT count(DISTINCT relation) FROM senses.relations") == 26
     assert store.lookup("dog")[0][:6] == ("dog.n.01", "dog", "n", "dog%1:05:00::", 1, 42)
 
@@ -19,7 +21,17 @@ def test_wordnet_3_is_whole(store):
 @pytest.mark.parametrize(
     ("given", "name"),
     [
-        *((given, "dog.n.01") for given in ("Dog.N.1", "domestic_dog.n.01", "02084071-n", "2084071-n", "n02084071", " dog%1:05:00:: ")),
+        *(
+            (given, "dog.n.01")
+            for given in (
+                "Dog.N.1",
+                "domestic_dog.n.01",
+                "02084071-n",
+                "2084071-n",
+                "n02084071",
+                " dog%1:05:00:: ",
+            )
+        ),
         ("deal%1:10:00::", "bargain.n.01"),
         ("earth%1:17:02::", "earth.n.01"),
         ("01681477-a", "placed.s.02"),
@@ -32,10 +44,17 @@ def test_every_way_to_name_a_synset(store, given, name):
 
 
 def test_every_sense_key_round_trips(store):
-    assert value(store, "SELECT count(*) FROM senses.sense WHERE senses._synset_id(sense_key) <> synset") == 0
+    assert (
+        value(
+            store, "SELECT count(*) FROM senses.sense WHERE senses._synset_id(sense_key) <> synset"
+        )
+        == 0
+    )
 
 
-@pytest.mark.parametrize("given", ["1-n", "dog%1:05:07::", "dog.n.99", "dog.n.00", "", "dog", "'; DROP TABLE x; --"])
+@pytest.mark.parametrize(
+    "given", ["1-n", "dog%1:05:07::", "dog.n.99", "dog.n.00", "", "dog", "'; DROP TABLE x; --"]
+)
 def test_an_unknown_synset_names_the_edition(store, given):
     with pytest.raises(NotFoundError, match=r"no such synset in WordNet 3\.0"):
         store.synset_name(given)
@@ -55,13 +74,20 @@ def test_forms_find_their_lemmas(store, word, lemma):
     assert lemma in {sense.lemma for sense in store.lookup(word)}
 
 
-@pytest.mark.parametrize(("word", "lemma"), [("catss", "cat"), ("lest", "l"), ("was", "wa"), ("hated", "hat")])
+@pytest.mark.parametrize(
+    ("word", "lemma"), [("catss", "cat"), ("lest", "l"), ("was", "wa"), ("hated", "hat")]
+)
 def test_implausible_forms_do_not(store, word, lemma):
     assert lemma not in {sense.lemma for sense in store.lookup(word)}
 
 
 def test_forms_read_as_in_nltk(store, nltk_wordnet):
-    forms = [form for (form,) in rows(store, "SELECT DISTINCT form FROM senses.word_form WHERE form !~ '_' ORDER BY 1")]
+    forms = [
+        form
+        for (form,) in rows(
+            store, "SELECT DISTINCT form FROM senses.word_form WHERE form !~ '_' ORDER BY 1"
+        )
+    ]
     query = """SELECT form, array_agg(synset_name ORDER BY position, rank) FROM senses.word_form f
                JOIN senses.sense s ON s.lemma = f.lemma AND replace(s.pos, 's', 'a') = f.pos
                WHERE form = ANY (%s) GROUP BY form"""

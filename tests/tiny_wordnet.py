@@ -14,7 +14,12 @@ SYNSETS = {
     "mouse.n": (5, "mouse", "animal.n", 'a small animal that cats hunt; "a mouse ate the cheese"'),
     "tool.n": (6, "tool", "entity.n", "a thing made to do work"),
     "computer.n": (6, "computer", "tool.n", "a tool that runs programs"),
-    "pointer.n": (6, "mouse computer_mouse", "tool.n", 'a tool that steers a computer; "click the mouse"'),
+    "pointer.n": (
+        6,
+        "mouse computer_mouse",
+        "tool.n",
+        'a tool that steers a computer; "click the mouse"',
+    ),
     "river.n": (17, "river", "entity.n", "water that flows to the sea"),
     "shore.n": (17, "bank shore", "entity.n", 'land beside a river; "we sat on the bank"'),
     "lender.n": (14, "bank lender", "entity.n", 'a firm that lends money; "the bank gave a loan"'),
@@ -48,7 +53,9 @@ def write(folder, edition="3.0"):
         for name, (_, lemmas, *_) in SYNSETS.items():
             for lemma in lemmas.split() if name[-1] == pos else ():
                 senses[lemma].append(f"{offsets[name]:08}")
-        index = [f"{w} {pos} {len(o)} 0 {len(o)} 0 {' '.join(o)}\n" for w, o in sorted(senses.items())]
+        index = [
+            f"{w} {pos} {len(o)} 0 {len(o)} 0 {' '.join(o)}\n" for w, o in sorted(senses.items())
+        ]
         (folder / f"data.{suffix}").write_text(data[pos])
         (folder / f"index.{suffix}").write_text(header + "".join(index))
         (folder / f"{suffix}.exc").write_text({"n": "mice mouse\n", "v": "ran run\n"}.get(pos, ""))
@@ -60,7 +67,9 @@ def _line(name, offsets):
     file, lemmas, hypernyms, gloss = SYNSETS[name]
     pos = name[-1]
     pointers = [f"@ {offsets[parent]:08} {pos} 0000" for parent in hypernyms.split()]
-    pointers += [f"~ {offsets[n]:08} {pos} 0000" for n, s in SYNSETS.items() if name in s[2].split()]
+    pointers += [
+        f"~ {offsets[n]:08} {pos} 0000" for n, s in SYNSETS.items() if name in s[2].split()
+    ]
     pointers += [f"! {offsets[ANTONYMS[name]]:08} a 0101"] if name in ANTONYMS else []
     words = " ".join(f"{lemma} 0" for lemma in lemmas.split())
     head = f"{offsets[name]:08} {file:02} {pos} {len(lemmas.split()):02x} {words}"

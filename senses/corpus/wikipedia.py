@@ -39,7 +39,9 @@ def _extracted(record: str, file: str, line: int, *, closed: bool) -> Iterator[D
         following = record.find("\n<doc ", start) + 1
         if opening and closed and not following:
             fields = {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening[1])}
-            text = _ESCAPED.sub(lambda match: html.unescape(match[0]), record[opening.end() :].rstrip())
+            text = _ESCAPED.sub(
+                lambda match: html.unescape(match[0]), record[opening.end() :].rstrip()
+            )
             name = fields.get("title") or fields.get("id") or f"{file}:{at}"
             yield Document(name, text, fields, "", file, at)
         else:

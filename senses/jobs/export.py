@@ -115,7 +115,9 @@ def _jsonl(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
         output.write(
             b"".join(
                 [
-                    orjson.dumps(dict(zip(names, row, strict=False)), option=orjson.OPT_APPEND_NEWLINE)
+                    orjson.dumps(
+                        dict(zip(names, row, strict=False)), option=orjson.OPT_APPEND_NEWLINE
+                    )
                     for row in rows
                 ]
             )

@@ -58,9 +58,9 @@ def refine(
     """Train `name` on `job`, then `name-1r` on the job `name-1r`, and so on. What exists is kept."""
     if rounds < 0 or (rounds and options.words):
         raise InputError("--refine takes a positive number, and doesn't go with --words.")
-    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job_id(%s)", job)[0][
+    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job_id(%s)", job)[
         0
-    ]
+    ][0]
     recipe = Recipe.of(
         "mssa-d" if settings["method"] == "mssa-d" else "mssa",
         window=settings.get("window", 1),

@@ -109,7 +109,9 @@ def _imported(sections: Sections, resources: Resources) -> Annotations:
         np.searchsorted(tokens.ends, starts + shifts, "right"),
         np.repeat(tokens.bounds[1:] - 1, counts),
     )
-    firsts, starts, ends, senses = np.array([firsts, starts + shifts, ends + shifts, senses], np.int32)
+    firsts, starts, ends, senses = np.array(
+        [firsts, starts + shifts, ends + shifts, senses], np.int32
+    )
     unknown = np.full(len(senses), np.nan, np.float32)
     return Annotations(tokens, offsets_of(counts), firsts, starts, ends, senses, unknown)
 
@@ -119,7 +121,12 @@ def _write_documents(
 ) -> None:
     count = len(batch.names)
     ids = np.arange(count) + batch.first_id
-    numbers: dict[str, int | Array] = {"job": job, "id": ids, "words": sizes[:, 1], "annotations": sizes[:, 3]}
+    numbers: dict[str, int | Array] = {
+        "job": job,
+        "id": ids,
+        "words": sizes[:, 1],
+        "annotations": sizes[:, 3],
+    }
     copy.copy_columns(
         connection,
         f"document_{job}",

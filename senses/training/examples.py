@@ -44,9 +44,7 @@ def line_up(
         for word in range(*found.bounds[document : document + 2]):
             if cover := covering[word]:
                 span = slice(*found.offsets[word : word + 2])
-                labels[word], right[span] = _label(
-                    *cover, found.senses[span], lexicon, known
-                )
+                labels[word], right[span] = _label(*cover, found.senses[span], lexicon, known)
         if counted:
             span = slice(*found.offsets[found.bounds[document : document + 2]])
             used = [known[key] for mark in text.marks for key in mark.keys if key in known]

@@ -25,7 +25,7 @@ class FastModel(nn.Module):
         self.rarity = torch.as_tensor(rarity)
         # Both maps start at the main axes of the senses that text really uses.
         used = synset_vectors[lexicon.synsets[lexicon.counts > 0]]
-        axes = torch.as_tensor(np.linalg.eigh(used.T @ used)[1][:, ::-1][:, :fast.WIDTH].copy())
+        axes = torch.as_tensor(np.linalg.eigh(used.T @ used)[1][:, ::-1][:, : fast.WIDTH].copy())
         self.context, self.sense = nn.Parameter(axes.clone()), nn.Parameter(axes.clone())
         self.windows = nn.Parameter(torch.full([len(fast.RADII) + 1], 2.0))
         self.neighbours = nn.Parameter(torch.zeros(2, fast.NEIGHBOUR_ROWS, fast.WIDTH))

@@ -54,7 +54,9 @@ def _mark(token: ElementTree.Element, start: int, end: int) -> Mark:
     if token.get("cmd") == "ignore" or "ot" in token.attrib:
         return Mark(start, end, "")
     keys = tuple(f"{lemma}%{sense}" for sense in token.get("lexsn", "").split(";") if sense)
-    word_class = " nvara"[int(token.get("lexsn", "")[0])] if keys else _WORD_CLASSES.get(tag[:2], "")
+    word_class = (
+        " nvara"[int(token.get("lexsn", "")[0])] if keys else _WORD_CLASSES.get(tag[:2], "")
+    )
     return Mark(start, end, word_class, lemma, keys)
 
 

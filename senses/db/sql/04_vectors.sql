@@ -83,7 +83,9 @@ DECLARE
     keys text[];
     scores float8[];
 BEGIN
-    IF k <= 40 THEN
+    IF query IS NULL THEN
+        RETURN;
+    ELSIF k <= 40 THEN
         EXECUTE format(
             'SELECT array_agg(key), array_agg(1 - distance) FROM (
                  SELECT * FROM (
@@ -107,9 +109,6 @@ RETURNS TABLE (synset text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE 
 DECLARE
     filter text := 'key <> ALL ($2)';
 BEGIN
-    IF query IS NULL THEN
-        RETURN;
-    END IF;
     PERFORM senses._check_query(query, k, model);
     IF under IS NOT NULL THEN
         filter := filter || format(' AND key IN (SELECT name FROM senses.synset WHERE ancestors @> ARRAY[%1$s] AND id <> %1$s)', senses._synset_id(under));
@@ -160,7 +159,7 @@ RETURNS TABLE (word text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE
     FROM senses._model_named(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
          senses._search(
              format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s', m.id, m.indexed_words),
-             'key <> ALL ($2)', ARRAY[$1, senses._spelled($1)], query, CASE WHEN query IS NULL THEN 0 ELSE k END) near
+             'key <> ALL ($2)', ARRAY[$1, senses._spelled($1)], query, k) near
 $$;
 COMMENT ON FUNCTION senses.nearest_words IS 'The k words nearest a word, among the model''s indexed words.';
 

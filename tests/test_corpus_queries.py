@@ -1,0 +1,107 @@
+import math
+
+import pytest
+
+from senses import Document, InputError, NotFoundError
+from tests.support import cli, cli_json, prose, rows
+
+
+@pytest.fixture
+def zoo(tiny):
+    documents = [
+        Document("terriers", "Two terriers chased a terrier to the river.", {"year": 2020}),
+        Document("office", "The computer mouse is a tool, and so is the computer."),
+        Document(
+            "pets",
+            "A cat, and then a great many words that say nothing much at all.",
+            {"year": 2021},
+        ),
+    ]
+    tiny.annotate(
+        documents,
+        lambda text, words: [
+            (word.candidates[0], 0.4 if word.text == "cat" else 0.9) for word in words
+        ],
+        job="zoo",
+    )
+    return tiny
+
+
+def names(found):
+    return [row.document for row in found]
+
+
+def test_finding_documents(zoo):
+    found = zoo.find_documents("animal.n.01")
+    assert [(row.document, row.hits) for row in found] == [("terriers", 2), ("pets", 1)]
+    assert found[0].snippet == "Two terriers chased a terrier to the river."
+    assert names(zoo.find_documents(["animal.n.01", "river.n.01"], "zoo", match_all=True)) == [
+        "terriers"
+    ]
+    assert len(zoo.find_documents(["animal.n.01", "tool.n.01"])) == 3
+    assert names(zoo.find_documents("animal.n.01", min_confidence=0.9)) == ["terriers"]
+    assert names(zoo.find_documents("animal.n.01", metadata={"year": 2021})) == ["pets"]
+    assert zoo.find_documents("animal.n.01", below=False) == []
+
+
+def test_similar_documents(zoo):
+    assert names(zoo.similar_documents("zoo", "pets")) == ["terriers", "office"]
+    with pytest.raises(NotFoundError, match="no such document"):
+        zoo.similar_documents("zoo", "other")
+
+
+def test_comparing_jobs(zoo):
+    zoo.annotate([Document("d", "dog dog dog dog cat")], "first-sense", job="kennel")
+    dog = zoo.compare("kennel", "zoo")[0]
+    assert dog == ("dog.n.01", 4, 0, 800_000, 0, pytest.approx(2 * 4 * math.log(38 / 5)))
+    assert {
+        row.item: row[1:3] for row in zoo.compare("kennel", "zoo", by="ancestor", under="pet.n.01")
+    } == {**{"pet.n.01": (5, 3), "dog.n.01": (4, 2), "cat.n.01": (1, 1), "terrier.n.01": (0, 2)}}
+    assert zoo.compare("kennel", "zoo", by="lexname")[0][:3] == ("noun.animal", 5, 3)
+    assert [row[:3] for row in zoo.compare("kennel", "zoo", word="cats")] == [("cat.n.01", 1, 1)]
+    with pytest.raises(InputError, match="compare by"):
+        zoo.compare("kennel", "zoo", by="colour")
+
+
+@pytest.mark.parametrize(
+    ("synset", "below"), [("dog.n.01", False), ("beast.n.01", False), ("animal.n.01", True)]
+)
+def test_concordances_page_through_every_use(tiny, synset, below):
+    texts = {f"d{i}": prose(200, i) + " The beast." for i in range(3)}
+    for job in ("one", "two"):
+        tiny.annotate([Document(*item) for item in texts.items()], "first-sense", job=job)
+    family = [tiny.synset_name(synset), *(row.synset for row in tiny.descendants(synset) if below)]
+    expected = rows(
+        tiny,
+        "SELECT job, document, start_char, end_char FROM senses.annotations WHERE synset = ANY (%s) ORDER BY 1, 2, 3",
+        family,
+    )
+    size = len(expected) // 3
+    lines = [
+        line
+        for skip in range(0, len(expected) + 1, size)
+        for line in tiny.concordance(synset, k=size, skip=skip, width=30, below=below)
+    ]
+    assert [line[:4] for line in lines] == expected
+    for line in lines:
+        text = texts[line.document].replace("\n", " ")
+        assert line[4:7] == (
+            text[max(line.start_char - 30, 0) : line.start_char],
+            text[line.start_char : line.end_char],
+            text[line.end_char :][:30],
+        )
+    samples = [
+        tiny.concordance(synset, k=4, width=30, seed=seed, below=below) for seed in (1, 1, 2)
+    ]
+    assert samples[0] == samples[1] != samples[2] and set(samples[0]) <= set(lines)
+
+
+def test_the_commands(store):
+    assert "walked along the" in cli("concordance", "bank.n.01", "--job", "examples").stdout
+    assert {row["document"] for row in cli_json("find", "animal.n.01", "--job", "examples")} == {
+        "river.txt",
+        "music.txt",
+    }
+    assert cli_json("compare", "examples", "examples", "--word", "bank")[0]["log_likelihood"] == 0
+    assert "bank[bank.n.01]" in cli("show", "examples", "river.txt").stdout
+    assert "It has such as" in cli("show", "examples", "lake.txt", status=1).stderr

@@ -1,0 +1,142 @@
+import csv
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from pyarrow import parquet
+
+from senses import Document, InputError
+from tests.support import cli, prose, rows
+
+HOSTILE = '</script><img src=x onerror="document.title=1"> The dog & the \x1b[31mcat.'
+
+
+@pytest.fixture
+def job(tiny):
+    texts = {
+        "=SUM(1)": "“The computer\nmouse” chased. Mice, too!",
+        "long": prose(200, 0),
+        "empty": "",
+        "<b>page</b>": HOSTILE,
+    }
+    tiny.annotate([Document(*item) for item in texts.items()], "fast", job="j")
+    return tiny
+
+
+def exported(store, format, job="j"):
+    store.export(job, format, output := io.BytesIO())
+    return output.getvalue()
+
+
+def test_three_formats_hold_the_views_rows(job):
+    expected = sorted(rows(job, "SELECT * FROM senses.annotations"))
+    assert (
+        sorted(tuple(json.loads(line).values()) for line in exported(job, "jsonl").splitlines())
+        == expected
+    )
+    assert (
+        sorted(
+            tuple(row.values())
+            for row in parquet.read_table(io.BytesIO(exported(job, "parquet"))).to_pylist()
+        )
+        == expected
+    )
+    table = list(csv.DictReader(io.StringIO(exported(job, "csv").decode())))
+    assert len(table) == len(expected)
+    assert (table[0]["document"], table[0]["word"]) == ("'=SUM(1)", "computer\nmouse")
+
+
+def test_conllu(job):
+    first, second = (
+        sentence.splitlines() for sentence in exported(job, "conllu").decode().split("\n\n")[:2]
+    )
+    assert first[:3] == [
+        "# newdoc id = =SUM(1)",
+        "# sent_id = =SUM(1)-0",
+        "# text = “The computer mouse” chased.",
+    ]
+    assert [line.split("\t")[1] for line in first[3:]] == [
+        "“",
+        "The",
+        "computer mouse",
+        "”",
+        "chased",
+        ".",
+    ]
+    assert re.fullmatch(
+        r"1\tMice\tmouse\tNOUN(\t_){5}\tSynset=mouse.n.0\d\|SenseKey=\S+\|Confidence=[\d.]+\|SpaceAfter=No",
+        second[2],
+    )
+
+
+def test_the_papers_corpus_goes_out_and_comes_back(job, tmp_path):
+    job.export("j", "mssa", tmp_path / "out.txt")
+    lines = (tmp_path / "out.txt").read_text().splitlines()
+    assert re.fullmatch(r"computer_mouse#\d{8}#n chased#\d{8}#v mice#\d{8}#n", lines[0])
+    assert job.import_corpus(tmp_path / "out.txt", job="back").failures == 0
+    assert exported(job, "mssa", "back").decode().splitlines() == list(filter(None, lines))
+    keys = "SELECT sense_key, count(*) FROM senses.annotations WHERE job = %s GROUP BY 1 ORDER BY 1"
+    assert rows(job, keys, "back") == rows(job, keys, "j")
+    (tmp_path / "foreign.txt").write_text("dog#02084071#n cat#02121620#n\n")
+    with pytest.raises(InputError, match="--edition"):
+        job.import_corpus(tmp_path / "foreign.txt")
+
+
+def test_importing_tagged_xml(tiny, tmp_path):
+    words = '<wf>The</wf><instance id="a">bank</instance><instance id="b">elf</instance>'
+    (tmp_path / "x.data.xml").write_text(
+        f'<corpus><text id="d"><sentence>{words}</sentence></text></corpus>'
+    )
+    (tmp_path / "x.gold.key.txt").write_text("a bank%1:14:00::\nb elf%1:18:00::\n")
+    summary = tiny.import_corpus(tmp_path / "x.data.xml")
+    assert (summary.job, summary.failures) == ("x-import", 1)
+    assert [row[1:8] for row in tiny.annotations("x-import", "d")] == [
+        (1, 4, 8, "bank", "bank", "n", "bank.n.02")
+    ]
+
+
+def test_a_failed_export_keeps_the_old_file(job, tiny_url, tmp_path):
+    (tmp_path / "old.txt").write_text("precious")
+    assert (
+        "The formats are"
+        in cli("export", "j", "-o", tmp_path / "old.txt", url=tiny_url, status=1).stderr
+    )
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_the_terminal_gets_no_escapes(job, tiny_url):
+    for command in (
+        ["show", "j", "<b>page</b>"],
+        ["concordance", "dog.n.01", "-k", 999],
+        ["find", "dog.n.01"],
+    ):
+        output = cli(*command, url=tiny_url).stdout
+        assert "\x1b" not in output and "\ufffd[31m" in output
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium isn't installed")
+def test_the_page_in_a_browser(job, tiny_url, tmp_path):
+    page = cli("show", "j", "<b>page</b>", "--html", url=tiny_url).stdout
+    assert not re.search(r"<(img|link|b>page)|https?:", page)
+    point = "<script>document.querySelector('main span').dispatchEvent(new MouseEvent('mouseover', {bubbles: true}))</script>"
+    (tmp_path / "page.html").write_text(page + point)
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
+    sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
+    command = [
+        "chromium",
+        *flags.split(),
+        *sandbox,
+        f"--user-data-dir={tmp_path}/profile",
+        "--dump-dom",
+        (tmp_path / "page.html").as_uri(),
+    ]
+    dom = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert "<title>&lt;b&gt;page&lt;/b&gt;</title>" in dom and "&lt;/script&gt;&lt;img src=x" in dom
+    assert '<p id="gloss">an animal that barks</p>' in dom and "entity.n.01 › animal.n.01" in dom
+    assert (
+        re.search(r'id="confidence">confidence [\d.]+<', dom) and 'role="tooltip" hidden' not in dom
+    )

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import torch
+
+from senses import Document, InputError
+from senses.annotator import Annotator, Recipe
+from senses.corpus.tagged import TaggedText
+from senses.disambiguation import weights, word_classes
+from senses.disambiguation.weights import Weights
+from senses.disambiguation.windows import windows
+from senses.resources import Resources
+from senses.training import contextual, fast
+from senses.training.examples import NO_SENSE, line_up
+from senses.training.objective import Targets
+from senses.training.tuning import phrase_list
+from senses.vectors.bert import Checkpoint
+from tests.support import cli, prose
+
+
+@pytest.fixture
+def lined_up(tiny_url):
+    resources = Resources(tiny_url)
+    examples = line_up(
+        [TaggedText("d", prose(30, 0))], resources.lexicon, resources.index, counted=False
+    )
+    examples.labels[:] = NO_SENSE
+    return resources, examples
+
+
+def with_shipped_weights(model, method):
+    arrays = Weights.shipped(method).arrays()
+    for name, weight in model.trained().items():
+        weight.data.copy_(torch.as_tensor(arrays[name]))
+    return model.eval()
+
+
+def test_fast_is_trained_as_it_runs(lined_up):
+    resources, examples = lined_up
+    found, lexicon = examples.found, resources.lexicon
+    model = with_shipped_weights(
+        fast.FastModel(lexicon, resources.index, resources.synset_vectors()), "fast"
+    )
+    rows = word_classes.feature_rows(found, word_classes.entry_tags(lexicon, resources.index))
+    words = np.arange(len(found.firsts))
+    trained = model(
+        *(torch.as_tensor(x.astype(np.int64)) for x in (found.entries, words, rows)),
+        Targets.of(examples, words, lexicon),
+    )
+    for theirs, ours in zip(
+        trained, Annotator(resources, Recipe("fast")).fast().scores(found), strict=True
+    ):
+        assert ours == pytest.approx(theirs.detach().numpy(), abs=1e-3)
+
+
+def test_contextual_is_trained_as_it_runs_but_for_rounding(lined_up):
+    resources, examples = lined_up
+    model = contextual.ContextualModel(
+        Checkpoint.find(),
+        resources.lexicon,
+        resources.gloss_features(),
+        resources.lexicographer_files(),
+    )
+    _, trained, _ = with_shipped_weights(model, "contextual")(
+        contextual.Batch(examples, list(windows(examples.found, model.splitter)))
+    )
+    ours, _ = Annotator(resources, Recipe("contextual")).contextual().scores(examples.found)
+    assert np.corrcoef(ours, trained.detach().cpu().numpy())[0, 1] > 0.99
+
+
+@pytest.mark.parametrize("method", ["fast", "contextual"])
+def test_tuning_on_ones_own_text(tiny, tmp_path, method):
+    sentence = '<sentence><wf>The river has a</wf><instance id="t{}" lemma="bank" pos="NOUN">bank</instance><wf>.</wf></sentence>'
+    texts = "".join(f'<text id="d{i}">{sentence.format(i)}</text>' for i in range(20))
+    (data := tmp_path / "own.data.xml").write_text(f"<corpus>{texts}</corpus>")
+    (tmp_path / "own.gold.key.txt").write_text("".join(f"t{i} bank%1:14:00::\n" for i in range(20)))
+    digest = tiny.tune(file := tmp_path / "own.safetensors", method, data=[data], epochs=30)
+    assert (
+        tiny.evaluate_wsd(data, method).f1,
+        tiny.evaluate_wsd(data, method, weights=file).f1,
+    ) == (0, 100)
+    tiny.annotate([Document("d", "A bank.")], method, job="j", weights=file)
+    assert tiny.jobs()[0].settings[f"{method}_weights"] == digest
+    with pytest.raises(InputError, match=f"its {method}_weights is"):
+        tiny.annotate([Document("d", "A bank.")], method, job="j")
+    with pytest.raises(InputError, match="wasn't written by"):
+        tiny.tag("A bank.", method, weights=data)
+
+
+def test_rebuilding_from_a_part_of_semcor(store, tmp_path):
+    cli(
+        "tune",
+        "--method",
+        "fast",
+        "--semcor",
+        0.05,
+        "--epochs",
+        2,
+        "--output",
+        tmp_path / "w.safetensors",
+    )
+    assert (
+        store.tag("We sat on the bank of the river.", "fast", weights=tmp_path / "w.safetensors")[
+            1
+        ].lemma
+        == "bank"
+    )
+
+
+def test_what_ships_is_small_and_can_be_rebuilt(store, server):
+    assert sum(file.stat().st_size for file in weights.FOLDER.glob("*.safetensors")) <= 8_000_000
+    assert phrase_list(Resources(server.url())).split() == weights.word_list("loose_phrases")

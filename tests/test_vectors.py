@@ -1,0 +1,230 @@
+import json
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+from senses import Document, InputError, NotFoundError
+from tests.support import cli, cli_json, prose, rows, value
+
+WORDS = ["dog", "animal", "barks", "small", "café"]
+VECTORS = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float16).astype(np.float32)
+
+
+def relation(store, name, column="relation"):
+    return value(store, f"SELECT {column} FROM senses.models WHERE name = %s", name)
+
+
+def vectors_of(store, name, key="word", column="word_relation"):
+    found = rows(store, f"SELECT {key}, embedding::text FROM {relation(store, name, column)}")
+    return {word: np.array(json.loads(text), np.float32) for word, text in found}
+
+
+@pytest.fixture
+def keyed():
+    vectors = KeyedVectors(4)
+    vectors.add_vectors(WORDS, VECTORS)
+    return vectors
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("v.txt", {}),
+        ("v.vec.bz2", {}),
+        ("v.bin", {"binary": True}),
+        ("v.gz", {"binary": True}),
+        ("glove.txt", {"write_header": False}),
+    ],
+)
+def test_formats_keep_words_and_lengths(tiny, tmp_path, keyed, name, options):
+    keyed.save_word2vec_format(str(tmp_path / name), **options)
+    assert tiny.load_vectors(tmp_path / name, "m").words == 5
+    assert np.allclose([vectors_of(tiny, "m")[word] for word in WORDS], VECTORS)
+    gloss = vectors_of(tiny, "m", "synset", "relation")["dog.n.01"]  # "an animal that barks"
+    assert gloss == pytest.approx(VECTORS[1:3].mean(axis=0), abs=2e-3)
+    tiny.export_vectors("m", tmp_path / "out.bin.gz", binary=True)
+    again = KeyedVectors.load_word2vec_format(str(tmp_path / "out.bin.gz"), binary=True)
+    assert again.index_to_key == WORDS and np.array_equal(again.vectors, VECTORS)
+
+
+def test_odd_keys_load_whole_and_zero_vectors_do_not(tiny, tmp_path):
+    lines = [
+        ". . . 1 2",
+        "no\u00a0break 1 2",
+        "route 66 3 4",
+        "dog 1 1",
+        "cat 2 2",
+        "7 5 6",
+        "nothing 0 0",
+        "dog 9 9",
+    ]
+    (tmp_path / "v.txt").write_text("\r\n".join(lines), "utf-16")
+    assert tiny.load_vectors(tmp_path / "v.txt", "m").skipped == 2
+    assert vectors_of(tiny, "m").keys() == {". . .", "no\u00a0break", "route 66", "dog", "cat", "7"}
+    assert 0.999 < tiny.word_similarity("dog", "cat", "cosine", "m") <= 1
+    assert tiny.word_similarity("dog", "cat", "tanimoto", "m") == pytest.approx(4 / 6)
+
+
+def test_pickles_are_opened_only_when_asked(tiny, tmp_path, keyed):
+    keyed.save(str(tmp_path / "v.kv"))
+    with pytest.raises(InputError, match="--format gensim"):
+        tiny.load_vectors(tmp_path / "v.kv", "m")
+    assert tiny.load_vectors(tmp_path / "v.kv", "m", format="gensim").words == 5
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"3 2\na 1 2\nb 3 4\n", "header says 3"),
+        (b"a 1 2\nb 1 2\nc 1\n", "line 3"),
+        (b"a 1 2\nb 1 2\nc 1 x\n", "line 3"),
+        (b"a 1 nan\n", "NaN"),
+        (b"a 1 1e9\n", "65,504"),
+        (b"2 2\na \0\0\x80?\0\0\x80?\nb \0\0", "cut short"),
+        (b"", "no vectors"),
+        (b"just some prose\n", "isn't a word followed by numbers"),
+    ],
+)
+def test_a_bad_file_leaves_no_model(tiny, tmp_path, content, cause):
+    (tmp_path / "v").write_bytes(content)
+    with pytest.raises(InputError, match=cause):
+        tiny.load_vectors(tmp_path / "v", "m")
+    assert (
+        value(tiny, "SELECT count(*) FROM pg_tables WHERE tablename ~ '^word_vector_'")
+        == len(tiny.models())
+        == 1
+    )
+
+
+@pytest.mark.parametrize("dimensions", [1000, 3072])
+def test_wide_vectors_are_indexed(tiny, tmp_path, dimensions):
+    wide = KeyedVectors(dimensions)
+    wide.add_vectors(WORDS, np.random.default_rng(0).normal(size=(5, dimensions)))
+    wide.save_word2vec_format(str(tmp_path / "v.bin"), binary=True)
+    tiny.load_vectors(tmp_path / "v.bin", "m")
+    with tiny.connection() as connection, connection.transaction():
+        connection.execute("SET LOCAL enable_seqscan = off")
+        query = (
+            f"EXPLAIN SELECT synset FROM {relation(tiny, 'm')} ORDER BY embedding <=> %s LIMIT 1"
+        )
+        assert "embedding_idx" in str(connection.execute(query, [str([1] * dimensions)]).fetchall())
+    assert len(tiny.nearest("dog.n.01", 2, model="m")) == 2
+
+
+def test_another_editions_offsets_go_through_sense_keys(store, tmp_path):
+    keys = [
+        "dog#02086723#n",
+        "dogs#2086723#n",
+        "cat#02124272#n",
+        "bank#09236472#n",
+        "car#02961779#n",
+        "elf#00000001#n",
+    ]
+    (tmp_path / "v.txt").write_text("".join(f"{key} {i + 1} 1\n" for i, key in enumerate(keys)))
+    with pytest.raises(InputError, match="--edition"):
+        store.load_vectors(tmp_path / "v.txt", "authors")
+    summary = store.load_vectors(tmp_path / "v.txt", "authors", edition="3.1")
+    assert (summary.word_senses, summary.unmatched_examples) == (5, ["elf#00000001#n"])
+    synsets = vectors_of(store, "authors", "synset", "relation")
+    assert (
+        synsets.keys() == {"dog.n.01", "cat.n.01", "bank.n.01", "car.n.01"}
+        and synsets["dog.n.01"][0] == 1.5
+    )
+    store.remove_model("authors")
+
+
+def test_models_are_listed_and_removed(tiny, tiny_url, tmp_path):
+    (tmp_path / "v.txt").write_text("animal 1 2\n")
+    cli("load-vectors", tmp_path / "v.txt", "--name", 'it\'s "mine"', url=tiny_url)
+    assert [(m["name"], m["origin"]) for m in cli_json("models", url=tiny_url)][1] == (
+        'it\'s "mine"',
+        "v.txt",
+    )
+    with pytest.raises(InputError, match="There is a model"):
+        tiny.load_vectors(tmp_path / "v.txt", "default")
+    with pytest.raises(InputError, match="can't be removed"):
+        tiny.remove_model("default")
+    cli("models", "--remove", 'it\'s "mine"', url=tiny_url)
+    assert value(tiny, "SELECT count(*) FROM pg_class WHERE relname ~ '_vectors?_2'") == 0
+    with pytest.raises(NotFoundError):
+        tiny.nearest("dog.n.01", model='it\'s "mine"')
+
+
+def test_training_gives_tokens_and_their_weighted_means(tiny):
+    text = (
+        prose(4000, 0) + " The beast moved the lender." * 300 + " The dogs moved." * 40
+    )  # past gensim's 10,000 tokens
+    tiny.annotate([Document("d", text)], "first-sense", job="j")
+    summary = tiny.train("j", "m", dimensions=10)
+    settings = tiny.models()[1].settings
+    assert (settings["window"], settings["min_count"], settings["skip_gram"], summary.kind) == (
+        15,
+        10,
+        False,
+        "senses",
+    )
+    tokens, counts = (
+        vectors_of(tiny, "m", column="sense_relation"),
+        dict(rows(tiny, f"SELECT word, count FROM {relation(tiny, 'm', 'sense_relation')}")),
+    )
+    assert np.linalg.norm(tokens["beast"]) > 0.5  # an untrained vector's length is under 0.2
+    mean = np.average(
+        [tokens["dog"], tokens["dogs"]], axis=0, weights=[counts["dog"], counts["dogs"]]
+    )
+    assert vectors_of(tiny, "m", "synset", "relation")["dog.n.01"] == pytest.approx(mean, abs=0.01)
+    tiny.train("j", "w", dimensions=10, words=True)
+    assert {"mouse", "chase"} <= vectors_of(tiny, "w").keys() and not {"the", "mice"} & vectors_of(
+        tiny, "w"
+    ).keys()
+    with pytest.raises(InputError, match="--min-count"):
+        tiny.train("j", "none", min_count=10**6)
+
+
+def test_refining_reports_changes_and_resumes(tiny):
+    def stop_in_round_two(stage, done, total):
+        if stage == "Training" and len(tiny.jobs()) == 3:
+            raise KeyboardInterrupt
+
+    tiny.annotate(
+        [Document(str(i), prose(50, i)) for i in range(20)], "mssa-d", job="j", stopwords=["river"]
+    )
+    quiet, tiny.progress = tiny.progress, stop_in_round_two
+    with pytest.raises(KeyboardInterrupt):
+        tiny.refine("j", "m", 2, dimensions=10)
+    before, tiny.progress = tiny.models(), quiet
+    rounds = tiny.refine("j", "m", 2, dimensions=10)
+    assert tiny.models()[:3] == before and [step.model for step in rounds] == ["m", "m-1r", "m-2r"]
+    changed = """SELECT avg((a.synset <> b.synset)::int)::float8 FROM senses.annotations a
+                 JOIN senses.annotations b USING (document, start_char) WHERE a.job = 'j' AND b.job = 'm-1r'"""
+    assert rounds[1].changed == pytest.approx(value(tiny, changed))
+    assert [
+        (job.method, job.settings["model"], job.settings["stop_words"]) for job in tiny.jobs()[1:]
+    ] == [("mssa-d", "m", "river"), ("mssa-d", "m-1r", "river")]
+
+
+def test_reproduce_prints_the_papers_tables(tiny, tiny_url, tmp_path):
+    (tmp_path / "corpus.txt").write_text(prose(500, 0))
+    (tmp_path / "rg65.txt").write_text(
+        "dog;cat;3\ndog;river;0\nbank;money;2\nmouse;cat;2.5\nterrier;dog;3.5\n"
+    )
+    tables = cli_json(
+        "reproduce",
+        "--corpus",
+        tmp_path / "corpus.txt",
+        "--similarity",
+        tmp_path / "rg65.txt",
+        "--model",
+        "default",
+        "--large",
+        url=tiny_url,
+    )
+    first = {row["model"]: row for row in tables["Ruas, Grosky and Aizawa: Spearman on RG65"]}
+    assert (
+        list(first)
+        == ["MSSA", "MSSA-1R", "MSSA-2R", "MSSA-T", "MSSA-1R-T", "MSSA-2R-T", "MSSA-D", "MSSA-D-T", "fast", "word2vec"]
+    )
+    assert first["MSSA-2R"]["paper_globalsim"] == 0.858 and -1 <= first["MSSA-2R"]["globalsim"] <= 1
+    assert [
+        row["paper_spearman"] for row in tables["Mudigonda and Sharma: Spearman and Pearson"]
+    ] == [0.76, 0.863, 0.865]
