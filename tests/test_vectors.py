@@ -220,10 +220,18 @@ def test_reproduce_prints_the_papers_tables(tiny, tiny_url, tmp_path):
         url=tiny_url,
     )
     first = {row["model"]: row for row in tables["Ruas, Grosky and Aizawa: Spearman on RG65"]}
-    assert (
-        list(first)
-        == ["MSSA", "MSSA-1R", "MSSA-2R", "MSSA-T", "MSSA-1R-T", "MSSA-2R-T", "MSSA-D", "MSSA-D-T", "fast", "word2vec"]
-    )
+    assert list(first) == [
+        "MSSA",
+        "MSSA-1R",
+        "MSSA-2R",
+        "MSSA-T",
+        "MSSA-1R-T",
+        "MSSA-2R-T",
+        "MSSA-D",
+        "MSSA-D-T",
+        "fast",
+        "word2vec",
+    ]
     assert first["MSSA-2R"]["paper_globalsim"] == 0.858 and -1 <= first["MSSA-2R"]["globalsim"] <= 1
     assert [
         row["paper_spearman"] for row in tables["Mudigonda and Sharma: Spearman and Pearson"]

@@ -44,8 +44,8 @@ def test_strict_scores_antonyms_and_associates_low(store):
 
 
 def test_inflection_case_and_phrases_do_not_matter(store):
-    assert store.word_similarity("Geese", "ICE CREAMS") == pytest.approx(
-        store.word_similarity("goose", "ice_cream"), abs=0.01
+    assert store.word_similarity("CHILDREN", "ICE CREAMS") == pytest.approx(
+        store.word_similarity("child", "ice_cream"), abs=0.01
     )
     assert store.word_similarity("dog", "Dog") == pytest.approx(1, abs=1e-3)
     assert store.word_similarity("dog.n.01", "cat.n.01") == store.similarity("dog.n.01", "cat.n.01")

@@ -1,14 +1,7 @@
 -- Which senses a word has in a text, and the vectors that stand for a word.
 
--- The unit sum of a word's synset vectors, weighted by their priors.
-CREATE OR REPLACE FUNCTION senses._mean_sense(model integer, word text) RETURNS pgvector.vector
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    RETURN (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(pgvector.l2_normalize(v), exp(s.prior))))
-            FROM senses._meanings(word) s, senses._synset_vector(model, s.synset) v);
-END $$;
-
 -- Log weights of a word's senses, 0 for the best: the prior and, given the other words' vector, the fit.
+-- Its weight was chosen on SemCor.
 CREATE OR REPLACE FUNCTION senses._weighted_senses(word text, wanted_pos text, context pgvector.vector, favourite text DEFAULT NULL)
 RETURNS TABLE (id integer, synset text, pos text, weight float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 AS $$
@@ -16,34 +9,11 @@ BEGIN
     RETURN QUERY SELECT scored.id, scored.synset, scored.pos, score - max(score) OVER () FROM (
         SELECT s.*, s.prior + CASE WHEN s.synset = favourite THEN 3 ELSE 0 END
                + CASE WHEN context IS NULL THEN 0
-                      ELSE 12 * coalesce(senses._cosine(senses._synset_vector(1, s.synset), context::pgvector.halfvec), 0) END AS score
+                      ELSE 8 * coalesce(senses._cosine(senses._synset_vector(1, s.synset), context::pgvector.halfvec), 0) END AS score
         FROM senses._meanings(word) s
         -- A part of speech that the word never has is passed over.
         ORDER BY senses._word_class(s.pos) IS DISTINCT FROM wanted_pos FETCH FIRST ROW WITH TIES) scored;
 END $$;
-
--- The direction of a text's content words but for one.
-CREATE OR REPLACE FUNCTION senses._context(content text, word text) RETURNS pgvector.vector
-LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
-    SELECT pgvector.sum(senses._mean_sense(1, w.form))
-    FROM senses._content_words(content) w, senses._form($2) own WHERE w.form IS DISTINCT FROM own
-$$;
-
-CREATE OR REPLACE FUNCTION senses.query_senses(text text)
-RETURNS TABLE (place integer, word text, synset text, rank integer, score float8, definition text)
-LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 20 SET jit = off AS $$
-    WITH words AS MATERIALIZED (
-        SELECT w.*, senses._mean_sense(1, w.form) AS direction FROM senses._content_words($1) w
-    ), others AS MATERIALIZED (
-        SELECT form, (SELECT pgvector.sum(o.direction) FROM words o WHERE o.form <> w.form) AS context
-        FROM (SELECT DISTINCT form FROM words) w
-    )
-    SELECT w.place, w.word, s.synset, (row_number() OVER (PARTITION BY w.place ORDER BY s.weight DESC, s.id))::integer,
-           exp(s.weight) / sum(exp(s.weight)) OVER (PARTITION BY w.place), (SELECT definition FROM senses.synset y WHERE y.id = s.id)
-    FROM words w JOIN others USING (form), senses._weighted_senses(w.form, NULL, context) s
-    ORDER BY 1, 4
-$$;
-COMMENT ON FUNCTION senses.query_senses IS 'The senses of each content word of a short text, likeliest first; a word''s scores add up to 1.';
 
 -- A word's word#offset#pos vectors or, where the model has none for it, its synsets' vectors.
 CREATE OR REPLACE FUNCTION senses._sense_vectors(model integer, word text, pos text DEFAULT NULL) RETURNS SETOF pgvector.halfvec
@@ -77,3 +47,26 @@ BEGIN
     RETURN coalesce(senses._word_vector(model, word),
                     (SELECT pgvector.avg(v::pgvector.vector) FROM senses._sense_vectors(model, word) v)::pgvector.halfvec);
 END $$;
+
+-- The direction of a text's content words but for one.
+CREATE OR REPLACE FUNCTION senses._context(content text, word text) RETURNS pgvector.vector
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT pgvector.sum(senses._meaning(1, w.form)::pgvector.vector)
+    FROM senses._content_words(content) w, senses._form($2) own WHERE w.form IS DISTINCT FROM own
+$$;
+
+CREATE OR REPLACE FUNCTION senses.query_senses(text text)
+RETURNS TABLE (place integer, word text, synset text, rank integer, score float8, definition text)
+LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 20 SET jit = off AS $$
+    WITH words AS MATERIALIZED (
+        SELECT w.*, senses._meaning(1, w.form)::pgvector.vector AS direction FROM senses._content_words($1) w
+    ), others AS MATERIALIZED (
+        SELECT form, (SELECT pgvector.sum(o.direction) FROM words o WHERE o.form <> w.form) AS context
+        FROM (SELECT DISTINCT form FROM words) w
+    )
+    SELECT w.place, w.word, s.synset, (row_number() OVER (PARTITION BY w.place ORDER BY s.weight DESC, s.id))::integer,
+           exp(s.weight) / sum(exp(s.weight)) OVER (PARTITION BY w.place), (SELECT definition FROM senses.synset y WHERE y.id = s.id)
+    FROM words w JOIN others USING (form), senses._weighted_senses(w.form, NULL, context) s
+    ORDER BY 1, 4
+$$;
+COMMENT ON FUNCTION senses.query_senses IS 'The senses of each content word of a short text, likeliest first; a word''s scores add up to 1.';

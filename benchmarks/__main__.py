@@ -1,0 +1,56 @@
+"""Usage: python -m benchmarks [SECTION...]. It uses the store that the environment names."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks import accuracy, annotating, queries, starting, vectors
+from benchmarks.measuring import PREFIX, SHARED, Bench
+from senses import Store
+
+SECTIONS = {
+    "load": starting.load_wordnet,
+    "start": starting.commands,
+    "wikipedia": annotating.wikipedia,
+    "shapes": annotating.shapes,
+    "contextual": annotating.contextual,
+    "queries": queries.wordnet,
+    "corpus": queries.corpus,
+    "clients": queries.clients,
+    "output": queries.output,
+    "vectors": vectors.load_and_train,
+    "google-news": vectors.three_million_words,
+    "accuracy": accuracy.both,
+}
+
+
+def clean(store):
+    for job in store.jobs():
+        if job.name.startswith(PREFIX):
+            store.remove_job(job.name)
+    for model in store.models():
+        if model.name.startswith(PREFIX):
+            store.remove_model(model.name)
+
+
+def main():
+    if unknown := set(sys.argv[1:]) - set(SECTIONS):
+        sys.exit(f"No section {', '.join(unknown)}. The sections are {', '.join(SECTIONS)}.")
+    if not SHARED.is_dir():
+        sys.exit(f"The benchmarks read {SHARED}, which is absent.")
+    with Store() as store, tempfile.TemporaryDirectory() as scratch:
+        store.ensure_wordnet()
+        clean(store)
+        bench = Bench(store, Path(scratch))
+        try:
+            for name in sys.argv[1:] or SECTIONS:
+                print(
+                    f"\n## {name}\n\n| What | senses | Peer | Ratio |\n|---|---|---|---|",
+                    flush=True,
+                )
+                SECTIONS[name](bench)
+        finally:
+            clean(store)
+
+
+main()

@@ -1,0 +1,29 @@
+"""The figures of docs/accuracy.md."""
+
+from benchmarks.measuring import SHARED, report
+
+SETS = "mc28.txt rg65.txt wordsim353.csv men.txt men-test.txt simlex999.txt mturk771.csv mturk287.txt rare-words.txt scws.txt"
+
+
+def both(bench):
+    store, file = bench.store, SHARED / "wsd/ALL.data.xml"
+    for method in ("contextual", "fast", "first-sense", "mssa", "mssa-d"):
+        options = {"model": bench.google} if "mssa" in method else {}
+        given, raw = (store.evaluate_wsd(file, method, raw=raw, **options) for raw in (False, True))
+        parts = given.by_set | given.by_pos | {"not first": given.not_first_sense}
+        report(
+            f"`{method}`",
+            f"F1 {given.f1}, raw {raw.f1}; calibration error {given.calibration_error}, raw {raw.calibration_error}",
+            ", ".join(f"{name} {f1:.1f}" for name, f1 in parts.items()),
+        )
+    for score in store.evaluate_similarity(
+        [SHARED / "similarity" / name for name in SETS.split()], measures=["hybrid", "strict"]
+    ):
+        report(
+            f"`{score.measure}`, {score.dataset}",
+            f"Spearman {score.spearman:.3f}, {score.covered} of {score.pairs}",
+        )
+    for score in store.evaluate_similarity(
+        [SHARED / "similarity/simlex999.txt"], measures=["hybrid", "strict"], pos="n"
+    ):
+        report(f"`{score.measure}`, SimLex's nouns", f"Spearman {score.spearman:.3f}")
