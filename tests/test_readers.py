@@ -96,6 +96,7 @@ def test_endless_decompression_is_refused(write, monkeypatch, compress, suffix, 
         ("a.CSV", f"Sales notes, 1999\n\n id , text ,year,\nx,{TEXT},1999,\n"),
         ("a.csv", f"sep=;\ryear;body;doc_id\r1999;{TEXT};x"),
         ("a.tsv", f"id\ttext\tyear\nx\t{TEXT}\t1999\n"),
+        ("a.tsv", f"id;review;year\nx;{TEXT};1999\n"),
         ("a.jsonl", f'\n{{"id": "x", "Text": "{TEXT}", "year": "1999"}}\r\n'),
         ("a.json", json.dumps([{"id": "x", "content": TEXT, "year": "1999"}], indent=2)),
     ],
@@ -229,9 +230,11 @@ def test_pairs_as_people_save_them(write, content):
     ]
 
 
-def test_a_broken_pair_is_never_dropped(write):
+@pytest.mark.parametrize("first", ["", "a,b,score", "elk,ox,1"])
+@pytest.mark.parametrize("broken", ["cat,car,n/a", "cat,car,NaN", "cat,car,", "cat,car,about 3"])
+def test_a_broken_pair_is_never_dropped(write, first, broken):
     with pytest.raises(InputError, match="line 2"):
-        read_pairs(write("p", "a1,b1,1\ncat,car,n/a\ndog,fox,2\nowl,hen,3\n"))
+        read_pairs(write("p", f"{first}\n{broken}\ndog,fox,2\nowl,hen,3\n"))
 
 
 @needs_shared

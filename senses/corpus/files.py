@@ -138,6 +138,8 @@ def _read(raw: IO[bytes], file: _File, options: ReadOptions) -> Iterable[Documen
     blocks = chain([first], blocks)
     opening = first[:1000].lstrip()
     format = format or _guess(opening, suffix, is_file=bool(file.path))
+    if format == "jsonl" and re.match(r"\[\s*\{", opening):  # an array, whatever its suffix says
+        format = "json"
     options = options._replace(format=format)
     match format:
         case "wikiextractor" if not opening.startswith("{"):
@@ -149,7 +151,7 @@ def _read(raw: IO[bytes], file: _File, options: ReadOptions) -> Iterable[Documen
         case "json":
             return records.to_documents(records.json_file_records(blocks), name, options)
         case "csv" | "tsv":
-            delimiters = "\t" if format == "tsv" else ",;\t|"
+            delimiters = "\t,;|" if format == "tsv" else ",;\t|"
             return records.to_documents(
                 records.table_records(blocks, delimiters, options), name, options
             )

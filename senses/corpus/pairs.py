@@ -14,6 +14,9 @@ _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORE
 _HEADING = re.compile(
     r"(?i)(word|w|synset|term|lemma|concept|item|sense)[ _]?[12ab]|[ab]|first|second|left|right"
 )
+_LABEL = re.compile(
+    r"(?i)(?!(nan|n/?a|inf|infinity|null|none)$)[^\W\d](?!.* [\d.,]+$).*"
+)  # and no missing value
 _TAGGED = re.compile(r"(.+)-([nvjar])")  # MEN's "berry-n"
 _POS = {"n": "n", "v": "v", "a": "a", "j": "a", "r": "r"}
 _CONTEXT = "<b>"
@@ -27,14 +30,13 @@ class RatedPair(NamedTuple):
 
 def read_pairs(path: Path, *, encoding: str | None = None, scored: bool = False) -> list[RatedPair]:
     """Find the columns by their content: two of words, and the first of numbers after them."""
-    lines = enumerate(read_text(path, encoding).replace("\u00a0", " ").splitlines(), 1)
-    rows = _split(
-        {
-            n: line
-            for n, line in lines
-            if line.strip(' \t,;"') and not line.startswith(("#", "sep="))
-        }
-    )
+    numbered = enumerate(read_text(path, encoding).replace("\u00a0", " ").splitlines(), 1)
+    lines = {
+        n: line
+        for n, line in numbered
+        if line.strip(' \t,;"') and not line.startswith(("#", "sep="))
+    }
+    rows = _split(lines)
     width = Counter(map(len, rows.values())).most_common(1)[0][0] if rows else 0
     sample = [row for row in rows.values() if len(row) == width][-200:]
     kinds = [_kind([row[column] for row in sample]) for column in range(width)]
@@ -51,21 +53,30 @@ def read_pairs(path: Path, *, encoding: str | None = None, scored: bool = False)
         raise InputError(f"{path} has no column of scores. Write `word,word,score` on each line.")
     needed = max(words[1], score or 0, *tags, *contexts) + 1
     pairs: list[RatedPair] = []
+    has_header = False
     for number, row in rows.items():
         whole = needed <= len(row) <= width and row[words[0]] and row[words[1]]
-        if whole and (score is None or _NUMBER.fullmatch(row[score])):
-            if pairs or score is not None or not all(_HEADING.fullmatch(row[i]) for i in words[:2]):
-                pairs.append(_rated(row, words[:2], tags, contexts, score))
-        elif pairs or (len(row) > 1 and any(_NUMBER.fullmatch(cell) for cell in row[1:])):
-            # Only a title and a header, which come before the pairs and hold no number, are passed over.
-            raise InputError(
-                f"{path}, line {number}, isn't two words{' and a score' if score else ''} like the others."
-            )
+        if not pairs and not has_header:  # only a title and a header may come before the pairs
+            if score is None:
+                has_header = bool(whole) and all(_HEADING.fullmatch(row[i]) for i in words[:2])
+            else:
+                has_header = len(row) > score and bool(_LABEL.fullmatch(row[score]))
+            if has_header or (not whole and _is_title(row, lines[number])):
+                continue
+        if not whole or (score is not None and not _NUMBER.fullmatch(row[score])):
+            expected = "two words" if score is None else "two words and a score"
+            raise InputError(f"{path}, line {number}, isn't {expected} like the others.")
+        pairs.append(_rated(row, words[:2], tags, contexts, score))
     if not pairs:
         raise InputError(f"{path} has no pairs.")
     if all(_TAGGED.fullmatch(word) for rated in pairs for word in rated.pair[:2]):
         return [_untagged(rated) for rated in pairs]
     return pairs
+
+
+def _is_title(row: list[str], line: str) -> bool:
+    """Tell a title from a first pair that lacks a field."""
+    return len(row) < 2 or len(line.split()) > 2 + line.count("\t")
 
 
 def _split(lines: dict[int, str]) -> dict[int, list[str]]:
@@ -86,6 +97,8 @@ def _split(lines: dict[int, str]) -> dict[int, list[str]]:
             ]
         else:
             cells = next(csv.reader([line.strip()], delimiter=delimiter, skipinitialspace=True))
+        if delimiter != "\t" and line.count('"') % 2:
+            cells = ["", "", line]  # a quoted line break: no word has one
         rows[number] = [cell.strip() for cell in cells]
         while rows[number] and not rows[number][-1]:
             rows[number].pop()

@@ -24,6 +24,8 @@ _TEXT_FIELDS = ("text", "body", "content", "contents", "document", "article", "s
 _ID_FIELDS = ("id", "_id", "doc_id", "docid", "document_id")
 _EXTRACTED_FIELDS = {"id", "url", "title", "text"}  # WikiExtractor's, named by title as in <doc>
 _HEADER_WITHIN = 20  # lines
+_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ T]+")
+_NOT_TEXT = re.compile(r"(?i)title|url|name|author|user|label|categor|source|lang|date|path")
 _BARE_QUOTES = re.compile(r'"(?!")(?:[^"]|"")*+"[^"]')
 
 
@@ -85,8 +87,12 @@ def _fields(fields: tuple[str, ...], options: ReadOptions) -> tuple[str | None, 
 
 
 def _only_string(record: dict[str, Any], id_field: str | None) -> str:
-    strings = [key for key, value in record.items() if isinstance(value, str) and key != id_field]
-    if len(strings) != 1 or strings[0].lower() in ("title", "url", "name"):
+    strings = [
+        key
+        for key, value in record.items()
+        if isinstance(value, str) and key != id_field and not _NUMBER_OR_DATE.fullmatch(value)
+    ]
+    if len(strings) != 1 or _NOT_TEXT.search(strings[0]):
         raise _NoFieldError(f"has no obvious text among {', '.join(record)}; pass --text-field")
     return strings[0]
 

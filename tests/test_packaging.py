@@ -1,0 +1,37 @@
+import shutil
+import subprocess
+import sys
+import zipfile
+
+from tests.support import ROOT, cli, value
+
+
+def test_the_wheel_works_outside_the_checkout(tmp_path, empty_url):
+    source = shutil.copytree(
+        ROOT,
+        tmp_path / "source",
+        ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"),
+    )
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, source],
+        check=True,
+        capture_output=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(site := tmp_path / "site")
+        shipped = set(wheel.namelist())
+    assert {str(file.relative_to(source)) for file in (source / "senses").rglob("*.*")} <= shipped
+    assert {
+        "senses/migrations/env.py",
+        "senses/migrations/versions/0001_create_the_tables.py",
+    } <= shipped
+    cli("db", "upgrade", url=empty_url, cwd=site)  # `python -m` prefers the current folder
+    assert value(empty_url, "SELECT count(*) FROM senses.jobs") == 0
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, senses.cli; print({'numpy', 'psycopg', 'sqlalchemy', 'rich', 'nltk'} & set(sys.modules))"
+    assert (
+        subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+        == "set()\n"
+    )
