@@ -57,7 +57,6 @@ def wikipedia(bench):
     )
     ((size,),) = bench.sql(f"""
         SELECT pg_total_relation_size('senses.passage_{id}') + pg_total_relation_size('senses.document_{id}')
-             + pg_total_relation_size('senses.document_vector_{id}')
              + (SELECT count(*) * 70 FROM senses.sense_count WHERE job = {id})""")
     ((text,),) = bench.sql(f"SELECT sum(octet_length(text)) FROM senses.passage_{id}")
     report(

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function, inline: str = "never") -> Function:
+def kernel(function: Function, inline: Literal["never", "always"] = "never") -> Function:
     """Compile with Numba, once an installation. Sums may be reordered, so that they vectorise."""
     from numba import njit
 

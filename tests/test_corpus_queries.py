@@ -50,6 +50,16 @@ def test_similar_documents(zoo):
         zoo.similar_documents("zoo", "other")
 
 
+def test_stored_and_computed_document_vectors_agree(tiny):
+    text = "The dog ran to the river. "
+    tiny.annotate([Document("short", text), Document("long", text * 30)], "first-sense", job="j")
+    assert rows(tiny, "SELECT embedding IS NULL FROM senses.document ORDER BY id") == [
+        (True,),
+        (False,),
+    ]
+    assert tiny.similar_documents("j", "short") == [("j", "long", pytest.approx(1, abs=1e-3))]
+
+
 def test_comparing_jobs(zoo):
     zoo.annotate([Document("d", "dog dog dog dog cat")], "first-sense", job="kennel")
     dog = zoo.compare("kennel", "zoo")[0]

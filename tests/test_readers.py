@@ -59,6 +59,8 @@ def test_encodings(write, content):
 def test_the_encoding_is_settled_where_ascii_ends_and_can_be_given(write):
     late = "plain\n" * 400_000 + TEXT
     assert read(write("a.txt", late.encode("cp1252")))[0][0][1] == late
+    for long_line in ("é" * 100_000, "x" + "é" * 100_000, "x" + "é" * 99 + " é" * 100_000):
+        assert read(write("long.txt", long_line))[0][0][1] == long_line
     assert read(write("b.txt", "кошка".encode("koi8-r")), encoding="koi8-r")[0][0][1] == "кошка"
     with pytest.raises(InputError, match="no text encoding"):
         read(write("c.txt", "x"), encoding="klingon")

@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
-from pgvector.sqlalchemy import HALFVEC
+from pgvector.sqlalchemy import BIT, HALFVEC
 from sqlalchemy.dialects import postgresql
 
 revision = "0001"
@@ -20,17 +20,20 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(collation="C"), nullable=False),
         sa.Column("file", sa.Text(), nullable=False),
         sa.Column("metadata", postgresql.JSONB(), nullable=False),
+        sa.Column(
+            "signs",
+            BIT(length=384),
+            nullable=True,
+            comment="Of the weighted mean of its senses' default vectors",
+        ),
+        sa.Column(
+            "embedding",
+            HALFVEC(dim=384),
+            nullable=True,
+            comment="That mean; a short document's isn't stored",
+        ),
         schema="senses",
         comment="A job's documents. A row is also the mark that its document is done.",
-        postgresql_partition_by="LIST (job)",
-    )
-    op.create_table(
-        "document_vector",
-        sa.Column("job", sa.Integer(), nullable=False),
-        sa.Column("document", sa.Integer(), nullable=False),
-        sa.Column("embedding", HALFVEC(dim=384), nullable=False),
-        schema="senses",
-        comment="The weighted mean of the default vectors of a document's senses.",
         postgresql_partition_by="LIST (job)",
     )
     op.create_table(
@@ -81,7 +84,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
         schema="senses",
-        comment="Annotation jobs. Each owns a partition of document, document_vector and passage.",
+        comment="Annotation jobs. Each owns a partition of document and of passage.",
     )
     op.create_table(
         "model",
@@ -111,7 +114,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("name"),
         schema="senses",
-        comment="Vector models. Each owns a partition of synset_vector, word_vector and sense_vector.",
+        comment="Vector models. Each owns a partition of each table of vectors.",
     )
     op.create_table(
         "passage",
@@ -186,6 +189,15 @@ def upgrade() -> None:
         unique=False,
         schema="senses",
         postgresql_where="other_key IS NOT NULL",
+    )
+    op.create_table(
+        "sense_count",
+        sa.Column("job", sa.Integer(), nullable=False),
+        sa.Column("synset", sa.Integer(), nullable=False),
+        sa.Column("count", sa.BigInteger(), nullable=False),
+        sa.UniqueConstraint("job", "synset"),
+        schema="senses",
+        comment="Uses of each synset, up to the end of a job's last finished run.",
     )
     op.create_table(
         "sense_vector",
@@ -312,16 +324,6 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["job"], ["senses.job.id"], ondelete="CASCADE"),
         schema="senses",
         comment="What the latest run of a job couldn't read.",
-    )
-    op.create_table(
-        "sense_count",
-        sa.Column("job", sa.Integer(), nullable=False),
-        sa.Column("synset", sa.Integer(), nullable=False),
-        sa.Column("count", sa.BigInteger(), nullable=False),
-        sa.ForeignKeyConstraint(["job"], ["senses.job.id"], ondelete="CASCADE"),
-        sa.UniqueConstraint("job", "synset"),
-        schema="senses",
-        comment="Uses of each synset, up to the end of a job's last finished run.",
     )
     op.create_table(
         "sense_tally",

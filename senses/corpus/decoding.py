@@ -15,8 +15,9 @@ from senses.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
 BAD_BYTES = "has bytes that its encoding lacks; try --encoding"
-_BLOCK = 1 << 20
+_BLOCK = 1 << 16
 _MOST_EXPANSION = 200  # prose shrinks to a quarter, and repetitive logs to a fiftieth
+_NOT_ASCII = bytes(range(128, 256))
 _CONTROLS = re.compile("[\0-\x08\x0e-\x19]")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -57,8 +58,9 @@ def text_blocks(raw: IO[bytes], name: str, encoding: str | None = None) -> Itera
     with decompressed(raw, name) as stream:
         while block := stream.read1(_BLOCK):
             if decoder is None and not block.isascii():  # until here, every encoding agreed
-                block += stream.readline(_BLOCK)
-                decoder = _decoder(_encoding_of(block))
+                block += (rest := stream.readline(_BLOCK))
+                is_cut = len(rest) == _BLOCK  # perhaps within a character
+                decoder = _decoder(_encoding_of(block.rstrip(_NOT_ASCII) if is_cut else block))
             text = decoder.decode(block) if decoder else block.decode("ascii")
             if not size:
                 text = _without_binary(text.removeprefix("\ufeff"))
@@ -73,7 +75,7 @@ def text_blocks(raw: IO[bytes], name: str, encoding: str | None = None) -> Itera
 def _encoding_of(block: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
-    line = next(line for line in io.BytesIO(block) if not line.isascii())
+    line = next((line for line in io.BytesIO(block) if not line.isascii()), b"  ")
     sample = line.ljust(len(line) + len(line) % 2, b"\0")  # UTF-16 comes in pairs of bytes
     return (
         UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"

@@ -169,7 +169,7 @@ def _read(raw: IO[bytes], file: _File, options: ReadOptions) -> Iterable[Documen
 
 
 def _guess(opening: str, suffix: str, *, is_file: bool) -> str:
-    for pattern, format in _BY_OPENING:
+    for pattern, format in _BY_OPENING if opening.startswith(("<", "{")) else ():
         if re.match(pattern, opening):
             return format
     if suffix == ".json":

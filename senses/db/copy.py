@@ -19,6 +19,7 @@ class Runs(NamedTuple):
 
     data: Array
     offsets: Array
+    nullable: bool = False  # an empty run is NULL
 
 
 Column = list[Runs]
@@ -65,13 +66,24 @@ def halfvecs(vectors: Array) -> Column:
     return numbers(header) + numbers(vectors.astype(np.float16, copy=False))
 
 
+def bits(flags: Array) -> Column:
+    return integers(flags.shape[1], len(flags)) + numbers(np.packbits(flags, axis=1))
+
+
+def only_where(present: Array, column: Column) -> Column:
+    """Spread a column over the rows that are `present`, and make the others NULL."""
+    return [Runs(piece.data, piece.offsets[offsets_of(present)], nullable=True) for piece in column]
+
+
 def copy_columns(connection: Connection, table: str, columns: Mapping[str, Column]) -> None:
     rows = len(next(iter(columns.values()))[0].offsets) - 1
     pieces = numbers(np.full(rows, len(columns), np.int16))
     for column in columns.values():
-        pieces += integers(sum(np.diff(piece.offsets) for piece in column), rows) + column
-    bounds = sum(piece.offsets - piece.offsets[0] for piece in pieces)
-    assert isinstance(bounds, np.ndarray)
+        lengths = np.sum([np.diff(piece.offsets) for piece in column], axis=0)
+        pieces += (
+            integers(np.where(column[0].nullable & (lengths == 0), -1, lengths), rows) + column
+        )
+    bounds = np.sum([piece.offsets - piece.offsets[0] for piece in pieces], axis=0)
     payload = np.empty(bounds[-1], np.uint8)
     for piece in pieces:
         _append(payload, bounds, piece.data, piece.offsets)

@@ -11,7 +11,7 @@ from psycopg import sql
 from senses.db.connection import Connection
 
 OWNED = {
-    "job": ("document", "document_vector", "passage"),
+    "job": ("document", "passage"),
     "model": ("synset_vector", "word_vector", "sense_vector"),
 }
 

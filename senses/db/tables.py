@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pgvector.sqlalchemy import HALFVEC
+from pgvector.sqlalchemy import BIT, HALFVEC
 from sqlalchemy import (
     REAL,
     BigInteger,
@@ -150,7 +150,7 @@ model = Table(
     _required("indexed_words", Integer),
     _required("digest", Text),
     _required("created_at", DateTime(timezone=True), server_default=func.now()),
-    comment="Vector models. Each owns a partition of synset_vector, word_vector and sense_vector.",
+    comment="Vector models. Each owns a partition of each table of vectors.",
 )
 synset_vector = Table(
     "synset_vector",
@@ -196,7 +196,7 @@ job = Table(
     _required("annotations", BigInteger, server_default="0"),
     _required("created_at", DateTime(timezone=True), server_default=func.now()),
     Column("finished_at", DateTime(timezone=True)),
-    comment="Annotation jobs. Each owns a partition of document, document_vector and passage.",
+    comment="Annotation jobs. Each owns a partition of document and of passage.",
 )
 failure = Table(
     "failure",
@@ -210,7 +210,7 @@ failure = Table(
 sense_count = Table(
     "sense_count",
     metadata,
-    _owner("job"),
+    _required("job", Integer),  # no foreign key, whose check would double the time of a merge
     _required("synset", Integer),
     _required("count", BigInteger),
     UniqueConstraint("job", "synset"),
@@ -235,17 +235,10 @@ document = Table(
     _required("name", _NAME),
     _required("file", Text),
     _required("metadata", JSONB),
+    Column("signs", BIT(384), comment="Of the weighted mean of its senses' default vectors"),
+    Column("embedding", HALFVEC(384), comment="That mean; a short document's isn't stored"),
     postgresql_partition_by="LIST (job)",
     comment="A job's documents. A row is also the mark that its document is done.",
-)
-document_vector = Table(
-    "document_vector",
-    metadata,
-    _required("job", Integer),
-    _required("document", Integer),
-    _required("embedding", HALFVEC(384)),
-    postgresql_partition_by="LIST (job)",
-    comment="The weighted mean of the default vectors of a document's senses.",
 )
 passage = Table(
     "passage",

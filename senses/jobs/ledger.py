@@ -79,7 +79,6 @@ def publish(connection: Connection, job: int) -> None:
     for key in [
         "{document} (id)",
         "{document} (name)",
-        "{document_vector} (document)",
         "{passage} (document, start_char)",
     ]:
         _execute(connection, job, f"CREATE UNIQUE INDEX ON {key}")
@@ -148,7 +147,6 @@ def remove_documents(connection: Connection, run: Run, ids: Sequence[int]) -> No
     """Delete documents within the caller's transaction, and take them out of the counts."""
     if not ids:
         return
-    _execute(connection, run.job, "DELETE FROM {document_vector} WHERE document = ANY (%s)", ids)
     _execute(
         connection,
         run.job,
@@ -203,26 +201,25 @@ def summarise(connection: Connection, job: int) -> None:
         _index_documents(connection, job)
     partitions.analyse(connection, "passage", job, ["job", "document", "start_char"])
     partitions.analyse(connection, "document", job, ["job", "id", "name"])
-    partitions.analyse(connection, "document_vector", job, ["job", "document"])
     connection.execute("ANALYZE senses.job")
 
 
 def _index_documents(connection: Connection, job: int) -> None:
     """Index the vectors' signs by IVFFlat: HNSW would take longer than a job of short documents."""
-    name = f"document_vector_{job}_by_sign"
+    name = f"document_{job}_by_signs"
     documents, options = connection.execute(
         """SELECT documents, (SELECT reloptions FROM pg_class WHERE oid = to_regclass(%s))
            FROM senses.job WHERE id = %s""",
         [f"senses.{name}", job],
     ).fetchall()[0]
-    lists = min(4 ** int(math.log(max(documents / 100, 1), 4)), 256)
+    lists = min(4 ** int(math.log(max(documents / 100, 1), 4)), 64)
     if options != [f"lists={lists}"]:  # a job that has grown gets new lists
         connection.execute(
             sql.SQL("""DROP INDEX IF EXISTS senses.{name}; CREATE INDEX {name} ON {table} USING ivfflat
-                       (({pgvector}.binary_quantize(embedding)::bit(384)) {pgvector}.bit_hamming_ops)
+                       (signs {pgvector}.bit_hamming_ops)
                        WITH (lists = {lists})""").format(
                 name=sql.Identifier(name),
-                table=partitions.table("document_vector", job),
+                table=partitions.table("document", job),
                 pgvector=vector_schema(connection),
                 lists=lists,
             )
@@ -238,6 +235,7 @@ def finish(connection: Connection, run: Run) -> None:
 def remove(url: str, name: str) -> None:
     with connect(url) as connection:
         job = find(connection, name)
-        with claimed(url, job):
+        with claimed(url, job), connection.transaction():
+            connection.execute("DELETE FROM senses.sense_count WHERE job = %s", [job])
             connection.execute("DELETE FROM senses.job WHERE id = %s", [job])
         partitions.drop_ownerless(connection, "job")

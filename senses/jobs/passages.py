@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from senses.annotator import Annotations
-from senses.arrays import Array, kernel, unit
+from senses.arrays import Array, kernel
 from senses.resources import Resources
 
 SECTION = 500_000  # characters; context doesn't reach from one section of a document to the next
@@ -87,11 +87,14 @@ def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Ar
     before = np.cumsum(sizes, axis=0) - sizes
     if len(firsts) < len(owners):
         vectors = np.add.reduceat(vectors, firsts)
-    return (before - before[firsts][owners])[:, :3], np.add.reduceat(sizes, firsts), unit(vectors)
+    return (before - before[firsts][owners])[:, :3], np.add.reduceat(sizes, firsts), vectors
 
 
 def _topic_vectors(resources: Resources) -> Array:
-    """Default vectors in one byte a number, and shorter for common senses, which say little."""
+    """Default vectors in one byte a number, and shorter for common senses, which say little.
+
+    senses._document_vector weights them alike.
+    """
 
     def compute() -> dict[str, Array]:
         lexicon = resources.lexicon

@@ -10,7 +10,7 @@ import numpy as np
 import psycopg
 
 from senses.annotator import Annotations, Annotator, Recipe
-from senses.arrays import Array, offsets_of
+from senses.arrays import Array, offsets_of, unit
 from senses.corpus.markup import plain_text
 from senses.db import copy
 from senses.db.connection import Connection, connect
@@ -20,6 +20,9 @@ from senses.jobs import ledger, passages
 from senses.jobs.passages import Passages
 from senses.jobs.plan import Batch
 from senses.resources import Resources
+
+# Annotations. A shorter document's vector would outweigh it, so SQL computes that when asked.
+_WORTH_A_VECTOR = 50
 
 
 class Totals(NamedTuple):
@@ -120,6 +123,7 @@ def _write_documents(
     connection: Connection, job: int, batch: Batch, sizes: Array, vectors: Array
 ) -> None:
     count = len(batch.names)
+    sensed, long = sizes[:, 3] > 0, sizes[:, 3] >= _WORTH_A_VECTOR
     ids = np.arange(count) + batch.first_id
     numbers: dict[str, int | Array] = {
         "job": job,
@@ -136,16 +140,8 @@ def _write_documents(
             "name": copy.texts(batch.names),
             "file": copy.texts(batch.files),
             "metadata": copy.json_documents(batch.metadata),
-        },
-    )
-    kept = np.flatnonzero(vectors.any(axis=1))
-    copy.copy_columns(
-        connection,
-        f"document_vector_{job}",
-        {
-            "job": copy.integers(job, len(kept)),
-            "document": copy.integers(ids[kept], len(kept)),
-            "embedding": copy.halfvecs(vectors[kept]),
+            "signs": copy.only_where(sensed, copy.bits((vectors > 0)[sensed])),
+            "embedding": copy.only_where(long, copy.halfvecs(unit(vectors[long]))),
         },
     )
 

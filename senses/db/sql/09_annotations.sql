@@ -24,9 +24,21 @@ SELECT j.name AS job, d.name,
 FROM senses.document d JOIN senses.job j ON j.id = d.job;
 COMMENT ON VIEW senses.documents IS 'A row a document, with its text as it was annotated.';
 
+-- The vector of a document that is too short to store one, weighted as in jobs/passages.py.
+CREATE OR REPLACE FUNCTION senses._document_vector(job integer, document integer) RETURNS pgvector.halfvec
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10000 SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(v.embedding, s.weight)))
+            FROM senses.passage p, unnest(p.synsets) id,
+                 LATERAL (SELECT min(synset_name) AS name, 1 / (1 + sum(tag_count) / 30::float8) AS weight FROM senses.sense WHERE synset = id) s,
+                 LATERAL (SELECT embedding FROM senses.synset_vector_1 WHERE synset = s.name OFFSET 0) v
+            WHERE p.job = $1 AND p.document = $2);
+END $$;
+
 CREATE OR REPLACE VIEW senses.document_vectors AS
-SELECT j.name AS job, d.name AS document, v.embedding
-FROM senses.document_vector v JOIN senses.document d ON d.job = v.job AND d.id = v.document JOIN senses.job j ON j.id = v.job;
+SELECT j.name AS job, d.name AS document,
+       coalesce(d.embedding, senses._document_vector(d.job, d.id))::pgvector.halfvec(384) AS embedding
+FROM senses.document d JOIN senses.job j ON j.id = d.job WHERE d.signs IS NOT NULL;
 COMMENT ON VIEW senses.document_vectors IS 'The mean of each document''s senses, in the space of the default model.';
 
 -- The bit fields of a passage's detail, as jobs/passages.py packs them.

@@ -114,30 +114,30 @@ $$;
 COMMENT ON FUNCTION senses.find_documents(text, text, integer, float8, jsonb, boolean) IS 'The same, for one synset.';
 
 CREATE OR REPLACE FUNCTION senses._similar_documents(home integer, wanted text, k integer, searched integer)
-RETURNS TABLE (id integer, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET ivfflat.probes = 32 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
+RETURNS TABLE (name text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET ivfflat.probes = 16 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
 DECLARE
-    self integer := (SELECT d.id FROM senses.document d WHERE d.job = home AND d.name = wanted COLLATE "C");
-    query pgvector.halfvec := (SELECT v.embedding FROM senses.document_vector v WHERE v.job = home AND v.document = self);
+    self record;
 BEGIN
-    IF self IS NULL THEN
+    SELECT d.id, d.signs, coalesce(d.embedding, senses._document_vector(home, d.id)) AS embedding INTO self
+    FROM senses.document d WHERE d.job = home AND d.name = wanted COLLATE "C";
+    IF NOT FOUND THEN
         PERFORM senses._missing('document', wanted, NULL);
-    ELSIF query IS NOT NULL THEN
+    ELSIF self.signs IS NOT NULL THEN
         -- The index holds the vectors' signs; its candidates are then ranked exactly.
         RETURN QUERY EXECUTE format(
-            'SELECT document, senses._cosine(embedding, $1) FROM (
-                 SELECT * FROM senses.document_vector_%s
-                 ORDER BY pgvector.binary_quantize(embedding)::bit(384) OPERATOR(pgvector.<~>) pgvector.binary_quantize($1)
-                 LIMIT 300 + 10::bigint * $2) near
-             WHERE (job, document) <> ($3, $4) ORDER BY 2 DESC, 1 LIMIT $2', searched)
-        USING query, k, home, self;
+            'SELECT name, senses._cosine(coalesce(embedding, senses._document_vector(job, id)), $1) FROM (
+                 SELECT job, id, name, embedding FROM senses.document_%s WHERE signs IS NOT NULL
+                 ORDER BY signs OPERATOR(pgvector.<~>) $5 LIMIT 100 + 10::bigint * $2) near
+             WHERE (job, id) <> ($3, $4) ORDER BY 2 DESC, 1 LIMIT $2', searched)
+        USING self.embedding, k, home, self.id, self.signs;
     END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.similar_documents(job text, document text, k integer DEFAULT 10, other_job text DEFAULT NULL)
 RETURNS TABLE (job text, document text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
-    SELECT coalesce(other_job, $1), (SELECT name FROM senses.document d WHERE d.job = searched AND d.id = near.id), near.score
-    FROM senses._job_id(coalesce(other_job, $1)) searched, senses._similar_documents(senses._job_id($1), $2, k, searched) near
+    SELECT coalesce(other_job, $1), near.*
+    FROM senses._similar_documents(senses._job_id($1), $2, k, senses._job_id(coalesce(other_job, $1))) near
 $$;
 COMMENT ON FUNCTION senses.similar_documents IS 'The k documents, of the same or of another job, whose senses are most like a document''s.';
 
