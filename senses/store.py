@@ -1,6 +1,7 @@
 """The public API. Each method imports what it needs, so that a query starts quickly."""
 
 import logging
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
@@ -193,7 +194,9 @@ class Store(TextQueries):
         from senses.vectors import models
 
         with self.connection() as connection:
-            models.remove(connection, model)
+            removed = models.remove(connection, model)
+        for derived in folders.derived("").glob(f"mssa-{removed.digest}-*"):
+            shutil.rmtree(derived, ignore_errors=True)
 
     def train(
         self, job: str, name: str, *, workers: int | None = None, **options: Any

@@ -60,14 +60,14 @@ def test_a_job_stores_what_tag_prints(tiny, method, monkeypatch):
 
 
 def test_the_number_of_workers_changes_nothing(tiny, tmp_path):
-    (tmp_path / "huge.txt").write_text(prose(45_000, 0))
+    (tmp_path / "huge.txt").write_text(prose(60_000, 0))
     (tmp_path / "many.jsonl").write_text(
         "".join(json.dumps({"text": prose(30, i)}) + "\n" for i in range(2500))
     )
     for workers in (1, 3):
         tiny.annotate(tmp_path, "fast", job=f"by{workers}", workers=workers)
     assert contents(tiny, "by1") == contents(tiny, "by3")
-    assert stored(tiny, "by3")["huge.txt"] == prose(45_000, 0)
+    assert stored(tiny, "by3")["huge.txt"] == prose(60_000, 0)
 
 
 def test_a_method_of_ones_own_runs_in_workers(tiny):
@@ -117,6 +117,12 @@ def test_other_settings_or_another_corpus_are_refused(tiny, tmp_path):
     with pytest.raises(InputError, match="was made from"):
         tiny.annotate(tmp_path / "two/data", "fast")
     assert stored(tiny, "data-fast") == {"a.txt": "one/data"}
+
+
+def test_a_job_that_stored_nothing_takes_the_advised_option(tiny, tmp_path):
+    (tmp_path / "a.csv").write_text("question,answer\nWhy?,Dogs.\n")
+    assert tiny.annotate(tmp_path, "fast").failures == 1
+    assert tiny.annotate(tmp_path, "fast", text_field="answer").annotations == 1
 
 
 def test_two_documents_of_one_name_are_both_kept(tiny, caplog):

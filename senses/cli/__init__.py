@@ -27,8 +27,6 @@ def main() -> None:
         say(
             "Error: out of memory. What was committed is kept; try fewer --workers, or smaller documents."
         )
-    except UnicodeEncodeError as error:
-        say(f"Error: {error.object[:80]!a} isn't valid text.")
     except OSError as error:
         say(f"Error: {error.strerror or error}{f': {error.filename}' if error.filename else ''}")
     sys.exit(1)

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
-from senses.cli.output import cell, harmless, plain, print_json, print_table, say
+from senses.cli.output import HarmlessOutput, cell, harmless, plain, print_json, print_table, say
 from senses.errors import InputError
 
 if TYPE_CHECKING:
@@ -242,7 +242,8 @@ def export(
     if format == "parquet" and not output and sys.stdout.isatty():
         raise InputError("Parquet is binary. Name a file with --output.")
     with open_store(url) as store:
-        count = store.export(job, format, output or sys.stdout.buffer)
+        stream = HarmlessOutput() if sys.stdout.isatty() else sys.stdout.buffer
+        count = store.export(job, format, output or stream)
     say(f"Wrote {count:,} annotations.")
 
 

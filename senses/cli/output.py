@@ -1,10 +1,11 @@
 """Results go to standard output, and progress and notices to standard error."""
 
+import io
 import logging
 import re
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -17,6 +18,18 @@ _QUIET_SECONDS = 10
 
 def harmless(text: str) -> str:
     return _UNSAFE.sub("\ufffd", text)
+
+
+class HarmlessOutput(io.BytesIO):
+    """Takes UTF-8 that is meant for a file, and shows it on the terminal."""
+
+    def write(self, data: Any, /) -> int:
+        sys.stdout.write(harmless(bytes(data).decode(errors="replace")))
+        return len(data)
+
+    def writelines(self, lines: Iterable[Any], /) -> None:
+        for line in lines:
+            self.write(line)
 
 
 def say(message: str) -> None:

@@ -51,11 +51,8 @@ class Client:
             yield connection
 
     def _fetch(self, query: str, *parameters: Any) -> list[Any]:
-        with self.connection() as connection:
-            try:
-                return connection.execute(query.encode(), parameters).fetchall()
-            except UnicodeEncodeError as error:
-                raise InputError(f"{error.object!a} isn't valid Unicode.") from error
+        self._check()
+        return self._database.fetch(query, parameters)
 
     def _value(self, expression: str, *parameters: Any) -> Any:
         return self._fetch(f"SELECT {expression}", *parameters)[0][0]

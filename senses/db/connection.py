@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -31,6 +31,8 @@ _OPTIONS: dict[str, Any] = {
 def translated_errors() -> Iterator[None]:
     try:
         yield
+    except UnicodeEncodeError as error:
+        raise InputError(f"{error.object[:80]!a} isn't valid Unicode.") from error
     except psycopg.Error as error:
         cause = error.diag.message_primary or str(error).strip()
         message = f"{cause}. {error.diag.message_hint or ''}".strip()
@@ -64,8 +66,8 @@ class Database:
         return self.embedded.ensure_running() if self.embedded else self._url
 
     @contextmanager
-    def pooled(self) -> Iterator[Connection]:
-        """Borrow a connection, in autocommit mode."""
+    def pooled(self, *, checked: bool = True) -> Iterator[Connection]:
+        """Borrow a connection, in autocommit mode. Checking that it is alive costs a round trip."""
         with self._opening:
             if self._pool is None:
                 self._pool = ConnectionPool(
@@ -73,12 +75,24 @@ class Database:
                     kwargs=_OPTIONS,
                     min_size=1,
                     max_size=self._pool_size,
-                    check=ConnectionPool.check_connection,
                     open=True,
                 )
             pool = self._pool
+        if checked:
+            pool.check()
         with translated_errors(), pool.connection() as connection:
             yield connection
+
+    def fetch(self, query: str, parameters: Sequence[Any]) -> list[Any]:
+        """Run a query that only reads; if the server has restarted meanwhile, run it again."""
+        with self.pooled(checked=False) as connection:
+            try:
+                return connection.execute(query.encode(), parameters).fetchall()
+            except psycopg.OperationalError:
+                if not connection.broken:
+                    raise
+        with self.pooled() as connection:
+            return connection.execute(query.encode(), parameters).fetchall()
 
     def close(self) -> None:
         with self._opening:

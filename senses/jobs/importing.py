@@ -38,6 +38,10 @@ def imported_corpus(
     )
 
 
+def _is_word(text: str) -> bool:
+    return len(text) <= _LONGEST_WORD and any(c.isalnum() and c < "\uffff" for c in text)
+
+
 def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[Document | Failure]:
     for text in read_tagged(path, keys):
         known = iter(
@@ -46,7 +50,7 @@ def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[D
         senses = []
         for mark in text.marks:
             found = [sense for sense in islice(known, len(mark.keys)) if sense >= 0]
-            if found and 0 < mark.end - mark.start <= _LONGEST_WORD:
+            if found and _is_word(text.text[mark.start : mark.end]):
                 senses.append((mark.start, mark.end, found[0]))
             else:
                 yield Failure(
@@ -113,7 +117,7 @@ class _Resolver(dict[str, tuple[str, int]]):
         if not (parsed := offsets.parse(token)):
             return token, -1
         word, senses = parsed[0], self._senses.get(self._synsets.get(parsed[1], ""), [-1])
-        if len(word) > _LONGEST_WORD or not any(character.isalnum() for character in word):
+        if not _is_word(word):
             senses = [-1]
         own = (
             s for s in senses if s >= 0 and (word.lower(), self._lexicon.lemma(s)) in self._forms

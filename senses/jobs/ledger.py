@@ -41,10 +41,8 @@ def create(
     name: str,
     settings: Mapping[str, Any],
     corpus: Sequence[str],
-    *,
-    named: bool,
 ) -> int:
-    """Create a job or, if it exists, check that it may go on with these settings."""
+    """Create a job unless it exists, and return its id."""
     if not re.fullmatch(r"[^\x00-\x1f\ud800-\udfff]{1,200}", name):
         raise InputError("A job's name has 1 to 200 characters, and no control characters.")
     with connection.transaction():
@@ -56,22 +54,7 @@ def create(
         if new:
             partitions.create(connection, "job", new[0])
             publish(connection, new[0])
-    query = "SELECT id, settings, corpus FROM senses.job WHERE name = %s"
-    id, stored, stored_corpus = connection.execute(query, [name]).fetchall()[0]
-    if differing := [
-        key for key in sorted({*stored, *settings}) if stored.get(key) != settings.get(key)
-    ]:
-        key = "method" if "method" in differing else differing[0]
-        raise InputError(
-            f"The job {name!r} has other settings: its {key} is {stored.get(key)!s:.40}, not "
-            f"{settings.get(key)!s:.40}. Choose another name with --job, or remove that job."
-        )
-    if not named and stored_corpus != list(corpus):
-        raise InputError(
-            f"The job {name!r} was made from {', '.join(stored_corpus)}. Name a new job with --job, "
-            f"or pass --job {name} to update that one from this corpus."
-        )
-    return int(id)
+    return find(connection, name)
 
 
 def publish(connection: Connection, job: int) -> None:
@@ -104,15 +87,55 @@ def claimed(url: str, job: int) -> Iterator[None]:
         yield
 
 
-def start(connection: Connection, job: int, corpus: Sequence[str]) -> Run:
+def start(
+    connection: Connection,
+    job: int,
+    settings: Mapping[str, Any],
+    corpus: Sequence[str],
+    *,
+    named: bool,
+) -> Run:
     """Begin a run. From here on, stragglers of earlier runs can't commit."""
     with connection.transaction():
-        number = connection.execute(
-            "UPDATE senses.job SET run = run + 1, finished_at = NULL, corpus = %s WHERE id = %s RETURNING run",
-            [list(corpus), job],
-        ).fetchall()[0][0]
+        query = "SELECT name, settings, corpus, documents, run FROM senses.job WHERE id = %s FOR NO KEY UPDATE"
+        name, stored, stored_corpus, documents, last_run = connection.execute(
+            query, [job]
+        ).fetchall()[0]
+        if documents:  # a job that stored nothing, for want of --text-field say, may start afresh
+            _check_settings(name, stored, settings)
+            if not named and stored_corpus != list(corpus):
+                raise InputError(
+                    f"The job {name!r} was made from {', '.join(stored_corpus)}. Name a new job with "
+                    f"--job, or pass --job {name} to update that one from this corpus."
+                )
+        connection.execute(
+            """UPDATE senses.job SET run = run + 1, finished_at = NULL, settings = %s, corpus = %s
+               WHERE id = %s""",
+            [Jsonb(settings), list(corpus), job],
+        )
         connection.execute("DELETE FROM senses.failure WHERE job = %s", [job])
-    return Run(job, number)
+    return Run(job, last_run + 1)
+
+
+def _check_settings(name: str, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+    for key in ["method", *sorted({*stored, *settings})]:
+        if stored.get(key) != settings.get(key):
+            raise InputError(
+                f"The job {name!r} has other settings: its {key} is {stored.get(key)!s:.40}, not "
+                f"{settings.get(key)!s:.40}. Choose another name with --job, or remove that job."
+            )
+
+
+def holds(connection: Connection, job: int, document: int, digest: bytes) -> bool:
+    return bool(
+        _execute(
+            connection,
+            job,
+            "SELECT FROM {document} WHERE id = %s AND digest = %s",
+            document,
+            digest,
+        ).rowcount
+    )
 
 
 def stored_documents(connection: Connection, job: int) -> Iterable[tuple[str, int, bytes]]:
@@ -182,6 +205,7 @@ def index_passages(connection: Connection, job: int) -> None:
             job,
             f"CREATE INDEX IF NOT EXISTS passage_{job}_by_synset ON {{passage}} USING gin (synsets)",
         )
+        connection.execute("SELECT gin_clean_pending_list(%s)", [f"senses.passage_{job}_by_synset"])
 
 
 def summarise(connection: Connection, job: int) -> None:

@@ -15,10 +15,10 @@ import xxhash
 from senses.corpus.decoding import BAD_BYTES, bad_bytes
 from senses.corpus.documents import LONGEST_DOCUMENT, Document, Failure
 from senses.corpus.markup import MARKUPS
+from senses.jobs.passages import SECTION
 
 log = logging.getLogger(__name__)
 
-_LARGEST_SHARED = 2_000_000  # characters in a document that shares its batch
 _LONGEST_NAME = 500
 _DOCUMENT_COST = 100  # what a document's own rows cost, in characters
 _LINGER = 0.25  # seconds that a live stream's document waits for company
@@ -52,6 +52,7 @@ class Batch:
 class Planner:
     def __init__(self, stored: Mapping[str, Stored], batch_size: int) -> None:
         self._stored, self._batch_size = stored, batch_size
+        self._huge = max(batch_size, SECTION)
         self._next_id = max((document.id for document in stored.values()), default=0) + 1
         self.seen: dict[str, int] = {}
         """How many documents asked for each name."""
@@ -63,7 +64,7 @@ class Planner:
         batch, due = Batch(self._next_id), 0.0
         for item in _with_ticks(items) if live else items:
             if isinstance(item, Document):
-                if len(item.text) > _LARGEST_SHARED and batch.size:
+                if len(item.text) > self._huge and batch.size:
                     yield batch
                     batch = Batch(self._next_id)
                 item = self._add(batch, item)
@@ -125,7 +126,7 @@ class Planner:
         if senses is not None:
             batch.senses.append(senses)
         batch.size += len(text) + len(extras) + _DOCUMENT_COST
-        batch.is_huge = len(text) > _LARGEST_SHARED
+        batch.is_huge = len(text) > self._huge
         self._next_id += 1
         return None
 

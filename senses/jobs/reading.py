@@ -32,13 +32,20 @@ class StoredDocuments(NamedTuple):
     senses: Array
     confidences: Array
 
-    def words(self) -> list[str]:
-        starts, ends, bounds = self.starts.tolist(), self.ends.tolist(), self.bounds.tolist()
-        return [
-            text[starts[i] : ends[i]]
-            for text, low, high in zip(self.texts, bounds, bounds[1:], strict=False)
-            for i in range(low, high)
-        ]
+    def words(self) -> Any:
+        """Return the annotated words as an Arrow array of strings."""
+        import pyarrow
+
+        text = np.frombuffer("".join(self.texts).encode(), np.uint8)
+        bytes_before = np.append(np.flatnonzero(text & 0xC0 != 0x80), len(text))  # each character
+        lengths = np.array([len(text) for text in self.texts], np.int64)
+        shifts = np.repeat(offsets_of(lengths)[:-1], np.diff(self.bounds))
+        # Words and the gaps between them alternate, so their bounds make one array of strings.
+        cuts = bytes_before[np.append(np.stack([self.starts + shifts, self.ends + shifts], 1), -1)]
+        pieces = pyarrow.LargeStringArray.from_buffers(
+            len(cuts) - 1, pyarrow.py_buffer(cuts), pyarrow.py_buffer(text)
+        )
+        return pieces.take(np.arange(0, len(pieces), 2)).cast(pyarrow.string())
 
 
 def read_job(

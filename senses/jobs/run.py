@@ -2,16 +2,10 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import (
-    FIRST_COMPLETED,
-    CancelledError,
-    Executor,
-    Future,
     ThreadPoolExecutor,
-    wait,
 )
-from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -19,8 +13,8 @@ from typing import Any
 from senses import workers as processes
 from senses.annotator import Annotator, Recipe
 from senses.db.connection import Connection, connect
-from senses.errors import InputError, SensesError
-from senses.jobs import ledger, passages
+from senses.errors import InputError
+from senses.jobs import dispatch, ledger, passages
 from senses.jobs.corpora import Corpus
 from senses.jobs.plan import Batch, Planner, Stored
 from senses.jobs.work import Assignment, Totals
@@ -32,7 +26,7 @@ log = logging.getLogger(__name__)
 _QUICK_METHODS = ("fast", "first-sense", "mssa", "mssa-d")
 _QUICK_BATCH, _SLOW_BATCH = 3_000_000, 150_000  # characters: a fraction of a second, and a second
 _SMALL_CORPUS = 1_500_000  # bytes that take less time than starting the workers would save
-_LONG_JOB = 600  # seconds
+_LONG_JOB, _SETTLED = 600, 15  # seconds; an estimate is trusted after the second
 
 
 @dataclass(frozen=True)
@@ -71,49 +65,43 @@ def run_job(
     name = job if job is not None else _default_name(corpus, recipe)
     is_quick = not recipe or method in _QUICK_METHODS
     is_small = corpus.size is not None and corpus.size < _SMALL_CORPUS
-    pool: AbstractContextManager[tuple[Executor | None, int]] = nullcontext((None, 1))
     if scheduler:
-        pool = _cluster(scheduler)
-    elif workers > 1 and not is_small:
-        pool = _processes(workers)
-    with pool as (executor, slots), connect(url) as connection:
+        hiring = dispatch.on_cluster(scheduler)
+    else:
+        hiring = (
+            dispatch.in_this_process(workers)
+            if workers == 1 or is_small
+            else dispatch.in_processes(workers)
+        )
+    with hiring as hired, connect(url) as connection:
         progress("Preparing", 0, None)
         settings = _warm_up(url, recipe) | corpus.settings
-        items = iter(corpus.items)
-        if not corpus.is_live:
-            items = _not_empty(items, corpus)
-        id = ledger.create(connection, name, settings, corpus.origins, named=job is not None)
+        items = iter(corpus.items) if corpus.is_live else _not_empty(corpus)
+        id = ledger.create(connection, name, settings, corpus.origins)
         with ledger.claimed(url, id):
-            run = ledger.start(connection, id, corpus.origins)
+            run = ledger.start(connection, id, settings, corpus.origins, named=job is not None)
             stored = {row[0]: Stored(*row[1:]) for row in ledger.stored_documents(connection, id)}
             if corpus.is_live:  # its readers can't wait for the end
                 ledger.index_passages(connection, id)
             planner = Planner(stored, _QUICK_BATCH if is_quick else _SLOW_BATCH)
-            assignment = Assignment(url, recipe, settings, run, 1 if executor else workers)
             batches = _recording_failures(
                 planner.batches(items, live=corpus.is_live), connection, id
             )
-            totals = _sum(
-                _complete(batches, assignment, executor, slots, corpus), corpus, method, progress
-            )
+            assignment = Assignment(url, recipe, settings, run, hired.threads)
+            reports = dispatch.complete(batches, assignment, hired, corpus.position)
+            totals = _follow(reports, corpus, method, progress)
             if not planner.seen and not planner.failures:
                 raise _nothing_to_read(corpus)
             absent = [document.id for name, document in stored.items() if name not in planner.seen]
             pruned = ledger.prune(connection, run, absent, planner.failed_files) if prune else 0
             progress("Indexing", 0, None)
-            index(url, id)
+            with connect(url) as second, ThreadPoolExecutor(1) as thread:
+                summarising = thread.submit(ledger.summarise, second, id)
+                ledger.index_passages(connection, id)
+                summarising.result()
             ledger.finish(connection, run)
     counts = (planner.unchanged, planner.renamed, pruned, planner.failures)
     return JobSummary(name, method, *totals, *counts, round(time.monotonic() - began, 2))
-
-
-def index(url: str, job: int) -> None:
-    def on_own_connection(step: Callable[[Connection, int], None]) -> None:
-        with connect(url) as connection:
-            step(connection, job)
-
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(on_own_connection, [ledger.index_passages, ledger.summarise]))
 
 
 def _default_name(corpus: Corpus, recipe: Recipe | None) -> str:
@@ -142,7 +130,8 @@ def _nothing_to_read(corpus: Corpus) -> InputError:
     )
 
 
-def _not_empty(items: Iterator[Any], corpus: Corpus) -> Iterator[Any]:
+def _not_empty(corpus: Corpus) -> Iterator[Any]:
+    items = iter(corpus.items)
     if (first := next(items, None)) is None:
         raise _nothing_to_read(corpus)
     return chain([first], items)
@@ -157,81 +146,22 @@ def _recording_failures(
         yield batch if batch and batch.names else None
 
 
-def _complete(
-    batches: Iterable[Batch | None],
-    assignment: Assignment,
-    executor: Executor | None,
-    slots: int,
-    corpus: Corpus,
-) -> Iterator[tuple[Totals, int]]:
-    """Keep the workers fed; yield each batch's totals, and the bytes of the corpus that it covers."""
-    running: dict[Future[Totals], int] = {}
-    position = 0
-
-    def collect(most: int) -> Iterator[tuple[Totals, int]]:
-        while running:
-            timeout = None if len(running) > most else 0
-            done = wait(running, timeout, FIRST_COMPLETED).done
-            if not done:
-                return
-            yield from ((future.result(), running.pop(future)) for future in done)
-
-    for batch in batches:
-        if batch:
-            covered, position = corpus.position() - position, corpus.position()
-            if batch.is_huge:
-                yield assignment.complete(batch, executor.map if executor else map), covered
-            elif executor:
-                running[executor.submit(assignment.complete, batch)] = covered
-            else:
-                yield assignment.complete(batch), covered
-        yield from collect(most=2 * slots)
-    yield from collect(most=0)
-
-
-def _sum(
-    results: Iterable[tuple[Totals, int]], corpus: Corpus, method: str, progress: Progress
+def _follow(
+    reports: Iterable[tuple[Totals, float]], corpus: Corpus, method: str, progress: Progress
 ) -> Totals:
-    totals, done, began, advised = Totals(), 0, time.monotonic(), method != "contextual"
-    for result, covered in results:
-        totals, done = Totals(*map(sum, zip(totals, result, strict=True))), done + covered
+    """Show progress, and return the last totals."""
+    totals, began, advised = Totals(), time.monotonic(), method != "contextual" or corpus.is_live
+    for totals, done in reports:
         progress("Annotating", done if corpus.size else totals.words, corpus.size)
         elapsed = time.monotonic() - began
-        estimate = elapsed * corpus.size / done if corpus.size and done and elapsed > 5 else elapsed
-        if estimate > _LONG_JOB and not advised and not corpus.is_live:
+        estimate = (
+            elapsed * corpus.size / done if corpus.size and done and elapsed > _SETTLED else elapsed
+        )
+        if estimate > _LONG_JOB and not advised:
             advised = True
             log.warning(
-                "This job will take about %d minutes or more. --method fast is some 50 times as "
-                "quick, and gets about 8 more words in 100 wrong.",
+                "This job will take about %d minutes or more. --method fast is some 70 times as "
+                "quick, and gets about 5 more words in 100 wrong.",
                 estimate / 60,
             )
     return totals
-
-
-@contextmanager
-def _processes(workers: int) -> Iterator[tuple[Executor, int]]:
-    with processes.process_pool(workers) as pool:
-        for _ in range(workers):  # they start, and import, while this process prepares
-            pool.submit(passages.sections, "")
-        yield pool, workers
-
-
-@contextmanager
-def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
-    try:
-        import distributed
-    except ImportError:
-        raise SensesError(
-            "--scheduler needs the `cluster` extra: pip install '.[cluster]'"
-        ) from None
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise SensesError(f"Can't reach the Dask scheduler at {address}: {error}") from error
-    with client:
-        try:
-            yield client.get_executor(pure=False), max(sum(client.nthreads().values()), 2)  # type: ignore[no-untyped-call]
-        except (distributed.KilledWorker, CancelledError) as error:
-            raise SensesError(
-                f"The cluster gave up on a batch ({type(error).__name__}). Run the same command again to go on."
-            ) from error

@@ -6,15 +6,19 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+import orjson
+import pyarrow
 
 from senses import folders, workers
 from senses.db.connection import connect
 from senses.disambiguation.weights import stop_words
 from senses.errors import InputError
 from senses.jobs import ledger
-from senses.jobs.export import sense_tokens
+from senses.jobs.export import sense_tokens, write_lines
 from senses.jobs.reading import StoredDocuments, read_job
 from senses.progress import Progress
 from senses.resources import Resources
@@ -123,17 +127,25 @@ def _reporting(
         progress("Reading the job", done := done + len(block.names), total)
 
 
-def _write_corpus(texts: Iterable[list[str]], file: Path) -> Counter[str]:
+def _write_corpus(blocks: Iterable[Any], file: Path) -> Counter[str]:
+    """Write Arrow lists of tokens, and count the tokens."""
     counts: Counter[str] = Counter()
-    with file.open("w", encoding="utf-8") as output:
-        for tokens in texts:
-            counts.update(tokens)
-            for start in range(0, len(tokens), _LONGEST_LINE):
-                output.write(" ".join(tokens[start : start + _LONGEST_LINE]) + "\n")
+    with file.open("wb") as output:
+        for lists in blocks:
+            tokens, bounds = lists.values, lists.offsets.to_numpy()
+            counted = tokens.value_counts()
+            for token, count in zip(
+                counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True
+            ):
+                counts[token] = counts.get(token, 0) + count
+            cuts = [
+                cut for low, high in pairwise(bounds) for cut in range(low, high, _LONGEST_LINE)
+            ]
+            write_lines(pyarrow.ListArray.from_arrays([*cuts, len(tokens)], tokens), output)
     return counts
 
 
-def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> Iterator[list[str]]:
+def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> Iterator[Any]:
     """Clean as Mudigonda and Sharma do: no short or numbered articles, no stop words, and lemmas."""
     # An inflected form takes its commonest lemma, unless it is itself a commoner one.
     lemmas = dict(
@@ -145,12 +157,15 @@ def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> I
     )
     stops = frozenset(stop_words())
     for block in blocks:
+        texts = []
         for metadata, text in zip(block.metadata, block.texts, strict=True):
-            words = _WORD.findall(text.lower())
-            is_article = '"title": "' in metadata
-            if not is_article or (
-                len(words) >= _SHORTEST_ARTICLE and not re.search(r'"title": "\d', metadata)
-            ):
-                yield [
-                    lemmas.get(word, word) for word in words if len(word) > 1 and word not in stops
-                ]
+            words, title = _WORD.findall(text.lower()), orjson.loads(metadata).get("title")
+            if title is None or (len(words) >= _SHORTEST_ARTICLE and not str(title)[:1].isdigit()):
+                texts.append(
+                    [
+                        lemmas.get(word, word)
+                        for word in words
+                        if len(word) > 1 and word not in stops
+                    ]
+                )
+        yield pyarrow.array(texts, pyarrow.list_(pyarrow.string()))

@@ -78,7 +78,8 @@ class Assignment:
                     ledger.mark_progress(connection, self.run, *totals)
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.
-                ledger.mark_progress(connection, self.run, 0, 0, 0)
+                if not ledger.holds(connection, self.run.job, batch.first_id, batch.digests[0]):
+                    raise
         return totals
 
 

@@ -64,6 +64,9 @@ class ContextualModel(nn.Module):
         self.files = torch.as_tensor(files, device=self.device)
         self.encoder = AdaptedBert(checkpoint, _RANK, self.device, self.precision)
         self.head = Head(self.encoder.config["hidden_size"], glosses.shape[1])
+        # What sets WordNet's examples apart from real text. Without it, the encoder would learn
+        # that a short text has rare senses.
+        self.balancing = nn.Parameter(torch.tensor([-0.7, 0.3, 0, 0]))
         self.to(self.device)
 
     def trained(self) -> dict[str, Tensor]:
@@ -83,6 +86,8 @@ class ContextualModel(nn.Module):
             queries[:, :-COLUMNS].index_select(0, targets.owners)
             * vectors.float().index_select(0, columns)
         ).sum(1)
+        if batch.examples.balanced:
+            matches = matches + targets.prior_features @ self.balancing
         classes = queries[:, -COLUMNS:]
         return targets, matches + self.head.base(targets, classes), classes[:, ABSTAIN]
 
@@ -151,7 +156,7 @@ def fit(
     groups = [
         {"params": model.encoder.parameters(), "lr": _ENCODER_RATE, "weight_decay": 0.05},
         {"params": matrices, "lr": _HEAD_RATE},
-        {"params": model.head.base.parameters(), "lr": 5e-3},
+        {"params": [*model.head.base.parameters(), model.balancing], "lr": 5e-3},
     ]
     optimiser = torch.optim.AdamW(groups, weight_decay=0, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(

@@ -23,6 +23,7 @@ class Examples:
     labels: Array  # (words,)
     right: Array  # (candidates,) booleans
     prior_features: Array  # (candidates, priors.FEATURES)
+    balanced: bool = False  # each sense occurs about once, however common it is
 
 
 def line_up(

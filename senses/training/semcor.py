@@ -1,6 +1,6 @@
 """SemCor and WordNet's own examples, as running text with marks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -13,6 +13,7 @@ from senses.resources import Resources
 from senses.wordnet import sources
 
 _WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "CD": "a", "RB": "r"}
+_FRAGMENT_EVERY, _FRAGMENT_LENGTHS = 14, (1, 1, 1, 2, 2, 3, 4, 6, 8, 12)
 _ATTACHED = (".", ",", ";", ":", "?", "!", ")", "]", "'", "n't")
 
 
@@ -60,11 +61,28 @@ def _mark(token: ElementTree.Element, start: int, end: int) -> Mark:
     return Mark(start, end, word_class, lemma, keys)
 
 
+def fragments(texts: Sequence[TaggedText]) -> Iterator[TaggedText]:
+    """Yield runs of a few words, so that a query or a title is nothing new to the encoder."""
+    random = np.random.default_rng(0)
+    for text in texts:
+        for first in (
+            range(0, len(text.marks), _FRAGMENT_EVERY) if not text.name.startswith("brownv") else ()
+        ):
+            marks = text.marks[first : first + random.choice(_FRAGMENT_LENGTHS)]
+            shift = marks[0].start
+            moved = [
+                mark._replace(start=mark.start - shift, end=mark.end - shift) for mark in marks
+            ]
+            yield TaggedText("fragment", text.text[shift : marks[-1].end], moved)
+
+
 def wordnet_examples(resources: Resources) -> Iterator[TaggedText]:
     """Yield each example in which one word can be read as the synset that it illustrates."""
     rows = resources.rows("SELECT id, unnest(examples) FROM senses.synset ORDER BY id")
     lexicon = resources.lexicon
-    texts = [example[:1].upper() + example[1:] + "." for _, example in rows]
+    texts = [
+        text if i % 2 else f"{text[:1].upper()}{text[1:]}." for i, (_, text) in enumerate(rows)
+    ]
     found = find_candidates(texts, resources.index)
     words = np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))
     documents = np.searchsorted(found.bounds, words, "right") - 1

@@ -20,7 +20,7 @@ from senses.training.examples import SENSE, UNKNOWN, Examples, line_up, loose_ph
 from senses.training.objective import Targets, losses
 from senses.vectors import bert
 
-_EPOCHS = {"fast": 4, "contextual": 6}
+_EPOCHS = 4
 _ADAPTING_PACE = 0.3  # gentle, so that a little text doesn't undo what SemCor taught
 _CALIBRATION = {"fast": "sharpness", "contextual": "blend"}
 
@@ -36,7 +36,7 @@ def tune(
     progress: Progress,
 ) -> Weights:
     """With `data` and the default encoder, start from the shipped weights; otherwise from scratch."""
-    if method not in _EPOCHS or (encoder and method != "contextual"):
+    if method not in _CALIBRATION or (encoder and method != "contextual"):
         raise InputError(
             "The methods with weights are fast and contextual; --encoder goes with contextual."
         )
@@ -53,15 +53,17 @@ def tune(
         training, held_out = semcor.split(semcor_share)
         sets.append(line_up(training, lexicon, index, counted=True))
         if method == "contextual":
+            sets.append(line_up(list(semcor.fragments(training)), lexicon, index, counted=False))
             examples = list(semcor.wordnet_examples(resources))
             sets.append(
                 line_up(examples[:: round(1 / semcor_share)], lexicon, index, counted=False)
             )
+            sets[-1].balanced = True
     settings = {"method": method} | (
         {"encoder": encoder or bert.DEFAULT} if method == "contextual" else {}
     )
     start = Weights.shipped(method).arrays() if adapting else {}
-    arrays = _fit(resources, settings, sets, start, epochs or _EPOCHS[method], progress)
+    arrays = _fit(resources, settings, sets, start, epochs or _EPOCHS, progress)
     arrays[_CALIBRATION[method]] = start.get(_CALIBRATION[method], np.ones(2))
     if not adapting:
         progress("Calibrating", 0, None)

@@ -177,13 +177,14 @@ def synset_matrix(connection: Connection, model: Model) -> Array:
     return matrix
 
 
-def remove(connection: Connection, name: str) -> None:
+def remove(connection: Connection, name: str) -> Model:
     if name == DEFAULT:
         raise InputError("The default model is part of the store, and can't be removed.")
-    id = find(connection, name).id
+    model = find(connection, name)
     with connection.transaction():
         for parent in _KEYS:
-            view = sql.Identifier("senses", f"{parent}s_{id}")
+            view = sql.Identifier("senses", f"{parent}s_{model.id}")
             connection.execute(sql.SQL("DROP VIEW {}").format(view))
-        connection.execute("DELETE FROM senses.model WHERE id = %s", [id])
+        connection.execute("DELETE FROM senses.model WHERE id = %s", [model.id])
     partitions.drop_ownerless(connection, "model")
+    return model

@@ -79,10 +79,9 @@ BEGIN
                 SELECT avg(CASE measure WHEN 'senseembed' THEN senses._cosine(x.e, y.e) ELSE senses._tanimoto(x.e, y.e) END::numeric) FROM x, y);
     END IF;
 
-    IF measure IN ('hybrid', 'strict', 'cosine', 'tanimoto') THEN
-        IF senses._find_synset(a) IS NOT NULL AND senses._find_synset(b) IS NOT NULL THEN
-            RETURN senses.similarity(a, b, measure, model, ic);
-        END IF;
+    IF a ~ '[0-9]' AND senses._find_synset(a) + senses._find_synset(b) IS NOT NULL THEN
+        RETURN senses.similarity(a, b, measure, model, ic);
+    ELSIF measure IN ('hybrid', 'strict', 'cosine', 'tanimoto') THEN
         u := coalesce(senses._meaning(used.id, a), vector_a);
         v := coalesce(senses._meaning(used.id, b), vector_b);
         words := CASE measure WHEN 'tanimoto' THEN senses._tanimoto(u, v) ELSE senses._cosine(u, v) END;
