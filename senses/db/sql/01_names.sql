@@ -76,7 +76,8 @@ BEGIN
         RETURN spelled;
     END IF;
     spelled := regexp_replace(normalize(spelled, NFD), '[\u0300-\u036f]', '', 'g');
-    FOREACH variant IN ARRAY ARRAY[spelled, replace(spelled, '-', '_'), replace(spelled, '_', '-'), translate(spelled, '_-', '')] LOOP
+    FOREACH variant IN ARRAY ARRAY[spelled, replace(spelled, '-', '_'), replace(spelled, '_', '-'),
+        translate(spelled, '_-', '')] LOOP
         IF EXISTS (SELECT FROM senses.word_form WHERE form = variant AND plausible) THEN
             RETURN variant;
         END IF;
@@ -100,7 +101,8 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE SET jit = off AS $$
     JOIN senses.sense s ON s.lemma = f.lemma
     GROUP BY f.lemma ORDER BY max(s.tag_count) DESC, f.lemma LIMIT 5
 $$;
-COMMENT ON FUNCTION senses.suggestions IS 'Up to five lemmas that are one typing error from a word, commonest first.';
+COMMENT ON FUNCTION senses.suggestions IS
+    'Up to five lemmas that are one typing error from a word, commonest first.';
 
 -- The synset that any kind of name stands for, or NULL.
 CREATE OR REPLACE FUNCTION senses._find_synset(given text) RETURNS integer
@@ -154,4 +156,5 @@ CREATE OR REPLACE FUNCTION senses.synset_name(synset text) RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT name FROM senses.synset WHERE id = (SELECT senses._synset_id($1))
 $$;
-COMMENT ON FUNCTION senses.synset_name IS 'The name of a synset given as dog.n.01, a sense key, 02084071-n or n02084071.';
+COMMENT ON FUNCTION senses.synset_name IS
+    'The name of a synset given as dog.n.01, a sense key, 02084071-n or n02084071.';

@@ -3,11 +3,13 @@
 CREATE OR REPLACE VIEW senses.synsets AS
 SELECT name, pos, wordnet_offset, definition, examples, lemmas, lexname, depths[1]::integer AS depth
 FROM senses.synset;
-COMMENT ON VIEW senses.synsets IS 'A row a synset. pos is n, v, a, s (satellite adjective) or r; depth is NULL outside the taxonomies.';
+COMMENT ON VIEW senses.synsets IS
+    'A row a synset. pos is n, v, a, s (satellite adjective) or r; depth is NULL outside the taxonomies.';
 
 CREATE OR REPLACE VIEW senses.word_senses AS
 SELECT lemma, pos, synset_name AS synset, sense_key, rank, tag_count, spelling FROM senses.sense;
-COMMENT ON VIEW senses.word_senses IS 'A row a sense of a lemma. lemma is in lower case, with underscores; rank 1 is the most frequent.';
+COMMENT ON VIEW senses.word_senses IS
+    'A row a sense of a lemma. lemma is in lower case, with underscores; rank 1 is the most frequent.';
 
 CREATE OR REPLACE VIEW senses.word_forms AS
 SELECT form, lemma, pos FROM senses.word_form WHERE plausible;
@@ -16,7 +18,8 @@ COMMENT ON VIEW senses.word_forms IS 'The lemmas that a form, inflected or not, 
 CREATE OR REPLACE VIEW senses.relations AS
 SELECT s.name AS synset, r.kind AS relation, t.name AS target, r.source_lemma AS lemma, r.target_lemma
 FROM senses.relation r JOIN senses.synset s ON s.id = r.source JOIN senses.synset t ON t.id = r.target;
-COMMENT ON VIEW senses.relations IS 'Every pointer of WordNet. The lemmas are NULL where it joins whole synsets.';
+COMMENT ON VIEW senses.relations IS
+    'Every pointer of WordNet. The lemmas are NULL where it joins whole synsets.';
 
 CREATE OR REPLACE VIEW senses.hypernyms AS
 SELECT synset, target AS hypernym, relation = 'instance_hypernym' AS instance
@@ -25,9 +28,11 @@ COMMENT ON VIEW senses.hypernyms IS 'The edges of the taxonomy, instances includ
 
 -- A form's senses, a synset once, in NLTK's order. The prior is a log weight.
 CREATE OR REPLACE FUNCTION senses._senses(form text)
-RETURNS TABLE (id integer, synset text, pos text, lemma text, sense_key text, rank integer, tag_count integer, place integer, prior float8)
+RETURNS TABLE (id integer, synset text, pos text, lemma text, sense_key text, rank integer, tag_count integer,
+    place integer, prior float8)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
-    SELECT DISTINCT ON (s.synset) s.synset, s.synset_name, s.pos, s.lemma, s.sense_key, s.rank::integer, s.tag_count,
+    SELECT DISTINCT ON (s.synset) s.synset, s.synset_name, s.pos, s.lemma, s.sense_key, s.rank::integer,
+           s.tag_count,
            f.position * 1000 + s.rank, 0.6 * ln(1 + s.tag_count) - 0.8 * ln(s.rank)
     FROM senses.word_form f JOIN senses.sense s ON s.lemma = f.lemma AND senses._word_class(s.pos) = f.pos
     WHERE f.form = $1 COLLATE "C" AND f.plausible
@@ -35,25 +40,29 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
 $$;
 
 CREATE OR REPLACE FUNCTION senses.lookup(word text, pos text DEFAULT NULL)
-RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer, definition text, examples text[])
+RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer,
+    definition text, examples text[])
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT s.synset, s.lemma, s.pos, s.sense_key, s.rank, s.tag_count, y.definition, y.examples
     FROM senses._form(word) form, senses._pos_filter($2) wanted, senses._find_synset(word) named, LATERAL (
         SELECT id, synset, pos, lemma, sense_key, rank, tag_count, place FROM senses._senses(form)
         UNION ALL
-        SELECT synset, synset_name, pos, lemma, sense_key, rank, tag_count, member FROM senses.sense WHERE synset = named
+        SELECT synset, synset_name, pos, lemma, sense_key, rank, tag_count, member FROM senses.sense
+        WHERE synset = named
     ) s JOIN senses.synset y USING (id)
     WHERE wanted IS NULL OR senses._word_class(s.pos) = wanted
     ORDER BY s.place
 $$;
-COMMENT ON FUNCTION senses.lookup IS 'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset.';
+COMMENT ON FUNCTION senses.lookup IS
+    'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset.';
 
 -- The content words of a text, with the longest phrases taken as one.
 CREATE OR REPLACE FUNCTION senses._content_words(content text)
 RETURNS TABLE (place integer, word text, form text)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
 DECLARE
-    words text[] := ARRAY(SELECT (regexp_matches(normalize(content), '[[:alnum:]]+(?:[''’](?![sS]\M)[[:alpha:]]+)*', 'g'))[1]);
+    words text[] := ARRAY(SELECT (regexp_matches(normalize(content),
+        '[[:alnum:]]+(?:[''’](?![sS]\M)[[:alpha:]]+)*', 'g'))[1]);
     stop_words text[] := (SELECT w.stop_words FROM senses.wordnet w);
     size integer;
 BEGIN
@@ -64,7 +73,8 @@ BEGIN
             SELECT n, f.form INTO size, form
             FROM generate_series(2, least(4, cardinality(words) - place + 1)) n,
                  lower(array_to_string(words[place:place + n - 1], '_')) phrase
-            JOIN senses.word_form f ON f.form IN (phrase COLLATE "C", replace(phrase, '_', '-') COLLATE "C") AND f.plausible
+            JOIN senses.word_form f ON f.form IN (phrase COLLATE "C", replace(phrase, '_', '-') COLLATE "C")
+                AND f.plausible
             WHERE lower(words[place + n - 1]) <> ALL (stop_words)
             ORDER BY n DESC LIMIT 1;
             size := coalesce(size, 1);
@@ -79,7 +89,8 @@ BEGIN
 END $$;
 
 -- What a word may mean; a synset's name means just that synset.
-CREATE OR REPLACE FUNCTION senses._meanings(given text) RETURNS TABLE (id integer, synset text, pos text, prior float8)
+CREATE OR REPLACE FUNCTION senses._meanings(given text)
+RETURNS TABLE (id integer, synset text, pos text, prior float8)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 5 AS $$
 DECLARE
     named integer := CASE WHEN given ~ '[0-9]' THEN senses._find_synset(given) END;

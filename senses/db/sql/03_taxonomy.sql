@@ -15,7 +15,8 @@ BEGIN
 END $$;
 
 -- The fewest edges between two synsets, through a common ancestor; NULL where they have none.
-CREATE OR REPLACE FUNCTION senses._distance(a integer[], a_distances smallint[], b integer[], b_distances smallint[])
+CREATE OR REPLACE FUNCTION senses._distance(
+    a integer[], a_distances smallint[], b integer[], b_distances smallint[])
 RETURNS integer LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     fewest integer;
@@ -35,7 +36,8 @@ BEGIN
     INTO result FROM senses.synset x, senses.synset y WHERE x.name = a COLLATE "C" AND y.name = b COLLATE "C";
     RETURN CASE WHEN FOUND THEN result ELSE senses.lcs(senses.synset_name(a), senses.synset_name(b)) END;
 END $$;
-COMMENT ON FUNCTION senses.lcs IS 'The deepest ancestor that two synsets share, the first by name among ties; or NULL.';
+COMMENT ON FUNCTION senses.lcs IS
+    'The deepest ancestor that two synsets share, the first by name among ties; or NULL.';
 
 CREATE OR REPLACE FUNCTION senses._lineage(id integer)
 RETURNS TABLE (id integer, synset text, distance integer, depth integer)
@@ -50,20 +52,23 @@ CREATE OR REPLACE FUNCTION senses.all_lcs(a text, b text) RETURNS TABLE (synset 
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT * FROM (
         SELECT x.synset, x.depth
-        FROM senses._synset_id(a) i, senses._synset_id(b) j, senses._lineage(i) x JOIN senses._lineage(j) y USING (id)
+        FROM senses._synset_id(a) i, senses._synset_id(b) j, senses._lineage(i) x
+        JOIN senses._lineage(j) y USING (id)
         ORDER BY x.depth DESC FETCH FIRST ROW WITH TIES) deepest
     ORDER BY synset COLLATE "C"
 $$;
 COMMENT ON FUNCTION senses.all_lcs IS 'Every common ancestor that is as deep as the least common subsumer.';
 
-CREATE OR REPLACE FUNCTION senses.ancestors(synset text) RETURNS TABLE (synset text, distance integer, depth integer)
+CREATE OR REPLACE FUNCTION senses.ancestors(synset text)
+RETURNS TABLE (synset text, distance integer, depth integer)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
     SELECT up.synset, up.distance, up.depth FROM senses._synset_id($1) self, senses._lineage(self) up
     WHERE up.distance > 0 ORDER BY up.distance, up.synset COLLATE "C"
 $$;
 COMMENT ON FUNCTION senses.ancestors IS 'The synsets above a synset, nearest first.';
 
-CREATE OR REPLACE FUNCTION senses.descendants(synset text) RETURNS TABLE (synset text, distance integer, depth integer)
+CREATE OR REPLACE FUNCTION senses.descendants(synset text)
+RETURNS TABLE (synset text, distance integer, depth integer)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT y.name, y.distances[array_position(y.ancestors, self)]::integer, y.depths[1]::integer
     FROM senses._synset_id($1) self JOIN senses.synset y ON y.ancestors @> ARRAY[self] AND y.id <> self
@@ -75,7 +80,8 @@ CREATE OR REPLACE FUNCTION senses.depth(synset text) RETURNS integer
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT depths[1]::integer FROM senses.synset WHERE id = (SELECT senses._synset_id($1))
 $$;
-COMMENT ON FUNCTION senses.depth IS 'The edges on the longest path from a synset to a root; NULL for adjectives and adverbs.';
+COMMENT ON FUNCTION senses.depth IS
+    'The edges on the longest path from a synset to a root; NULL for adjectives and adverbs.';
 
 CREATE OR REPLACE FUNCTION senses.hypernym_paths(synset text) RETURNS TABLE (path text[])
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 2 SET jit = off AS $$
@@ -93,7 +99,8 @@ CREATE OR REPLACE VIEW senses.information_contents AS
 SELECT 'intrinsic' AS source, name AS synset, contents[1] AS content FROM senses.synset WHERE pos IN ('n', 'v')
 UNION ALL
 SELECT source, name, content FROM senses.information_content JOIN senses.synset ON id = synset;
-COMMENT ON VIEW senses.information_contents IS '-ln P(synset), by source. A synset that a source never counted has no row.';
+COMMENT ON VIEW senses.information_contents IS
+    '-ln P(synset), by source. A synset that a source never counted has no row.';
 
 -- The shortest path from a synset up to an ancestor or, for NULL, to a root.
 CREATE OR REPLACE FUNCTION senses._path_to(synset text, ancestor text) RETURNS text[]

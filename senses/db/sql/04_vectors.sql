@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE VIEW senses.synset_vectors AS
 SELECT synset, embedding::pgvector.halfvec(384) AS embedding FROM senses.synset_vector WHERE model = 1;
-COMMENT ON VIEW senses.synset_vectors IS 'The default model''s synsets. ORDER BY embedding <=> $1 LIMIT k uses HNSW.';
+COMMENT ON VIEW senses.synset_vectors IS
+    'The default model''s synsets. ORDER BY embedding <=> $1 LIMIT k uses HNSW.';
 
 CREATE OR REPLACE VIEW senses.word_vectors AS
 SELECT word, embedding::pgvector.halfvec(384) AS embedding, rank FROM senses.word_vector WHERE model = 1;
@@ -32,7 +33,8 @@ $$;
 CREATE OR REPLACE FUNCTION senses._scaled(embedding pgvector.halfvec, factor float8) RETURNS pgvector.vector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT embedding::pgvector.vector OPERATOR(pgvector.*)
-        array_fill(CASE WHEN abs(factor) < 1e-6 THEN 0 ELSE factor END::real, ARRAY[pgvector.vector_dims(embedding)])::pgvector.vector
+        array_fill(CASE WHEN abs(factor) < 1e-6 THEN 0 ELSE factor END::real,
+        ARRAY[pgvector.vector_dims(embedding)])::pgvector.vector
 $$;
 
 CREATE OR REPLACE FUNCTION senses._synset_vector(model integer, synset text) RETURNS pgvector.halfvec
@@ -48,7 +50,8 @@ DECLARE
     spelling text COLLATE "C";
     result pgvector.halfvec;
 BEGIN
-    FOREACH spelling IN ARRAY ARRAY[word, replace(word, ' ', '_'), senses._spelled(word), initcap(senses._spelled(word))] LOOP
+    FOREACH spelling IN ARRAY ARRAY[word, replace(word, ' ', '_'), senses._spelled(word),
+        initcap(senses._spelled(word))] LOOP
         SELECT v.embedding INTO result FROM senses.word_vector v WHERE v.model = $1 AND v.word = spelling;
         IF FOUND THEN
             RETURN result;
@@ -60,13 +63,15 @@ BEGIN
             ORDER BY s.prior DESC, s.place LIMIT 1);
 END $$;
 
-CREATE OR REPLACE FUNCTION senses._check_query(query pgvector.halfvec, k integer, model senses.model) RETURNS void
+CREATE OR REPLACE FUNCTION senses._check_query(query pgvector.halfvec, k integer, model senses.model)
+RETURNS void
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     IF k IS NULL OR k < 0 THEN
         PERFORM senses._invalid('k must be 0 or more');
     ELSIF pgvector.vector_dims(query) <> model.dimensions THEN
-        PERFORM senses._invalid(format('the model "%s" has %s dimensions, not %s', model.name, model.dimensions, pgvector.vector_dims(query)));
+        PERFORM senses._invalid(format('the model "%s" has %s dimensions, not %s', model.name, model.dimensions,
+            pgvector.vector_dims(query)));
     ELSIF pgvector.l2_norm(query) = 0 THEN
         PERFORM senses._invalid('a zero vector has no neighbours');
     END IF;
@@ -75,7 +80,8 @@ END $$;
 -- The k best rows of `source`, which has `key` and `embedding`, that pass `filter`. HNSW gives 100
 -- candidates; where fewer than k of them pass, or k is large, an exact scan does. In the SQL that
 -- is passed, $2 is `argument`.
-CREATE OR REPLACE FUNCTION senses._search(source text, filter text, argument text[], query pgvector.halfvec, k integer)
+CREATE OR REPLACE FUNCTION senses._search(
+    source text, filter text, argument text[], query pgvector.halfvec, k integer)
 RETURNS TABLE (key text, score float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET hnsw.ef_search = 100 SET hnsw.iterative_scan = off SET enable_indexscan = on SET jit = off AS $$
@@ -98,7 +104,8 @@ BEGIN
         RETURN QUERY SELECT * FROM unnest(keys, scores);
     ELSE
         RETURN QUERY EXECUTE format(
-            'SELECT key, senses._cosine(embedding, $1) FROM (%s) source WHERE %s ORDER BY 2 DESC, 1 LIMIT $3', source, filter)
+            'SELECT key, senses._cosine(embedding, $1) FROM (%s) source WHERE %s ORDER BY 2 DESC, 1 LIMIT $3',
+                source, filter)
         USING query, argument, k;
     END IF;
 END $$;
@@ -111,23 +118,29 @@ DECLARE
 BEGIN
     PERFORM senses._check_query(query, k, model);
     IF under IS NOT NULL THEN
-        filter := filter || format(' AND key IN (SELECT name FROM senses.synset WHERE ancestors @> ARRAY[%1$s] AND id <> %1$s)', senses._synset_id(under));
+        filter := filter || format(
+            ' AND key IN (SELECT name FROM senses.synset WHERE ancestors @> ARRAY[%1$s] AND id <> %1$s)',
+            senses._synset_id(under));
     END IF;
     IF pos IS NOT NULL THEN
         filter := filter || format($f$ AND senses._word_class(split_part(key, '.', -2)) = %L$f$, senses._pos_filter(pos));
     END IF;
     RETURN QUERY SELECT * FROM senses._search(
-        format('SELECT synset AS key, embedding FROM senses.synset_vector_%s', model.id), filter, excluded, query, k);
+        format('SELECT synset AS key, embedding FROM senses.synset_vector_%s', model.id), filter, excluded,
+        query, k);
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.nearest(
-    embedding pgvector.halfvec, k integer DEFAULT 10, under text DEFAULT NULL, model text DEFAULT 'default', pos text DEFAULT NULL)
+    embedding pgvector.halfvec, k integer DEFAULT 10, under text DEFAULT NULL, model text DEFAULT 'default',
+    pos text DEFAULT NULL)
 RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
     SELECT * FROM senses._nearest(embedding, k, under, senses._model_named(model), pos, '{}')
 $$;
-COMMENT ON FUNCTION senses.nearest(pgvector.halfvec, integer, text, text, text) IS 'The k synsets nearest a vector, by cosine.';
+COMMENT ON FUNCTION senses.nearest(pgvector.halfvec, integer, text, text, text) IS
+    'The k synsets nearest a vector, by cosine.';
 
-CREATE OR REPLACE FUNCTION senses._nearest_to(origin text, k integer, under text, model_name text, pos text, rerank text)
+CREATE OR REPLACE FUNCTION senses._nearest_to(
+    origin text, k integer, under text, model_name text, pos text, rerank text)
 RETURNS TABLE (synset text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     model senses.model := senses._model_named(model_name);
@@ -146,7 +159,8 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.nearest(
-    synset text, k integer DEFAULT 10, under text DEFAULT NULL, model text DEFAULT 'default', pos text DEFAULT NULL, rerank text DEFAULT NULL)
+    synset text, k integer DEFAULT 10, under text DEFAULT NULL, model text DEFAULT 'default',
+    pos text DEFAULT NULL, rerank text DEFAULT NULL)
 RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
     SELECT * FROM senses._nearest_to($1, k, under, model, pos, rerank)
 $$;
@@ -158,17 +172,20 @@ RETURNS TABLE (word text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE
     SELECT near.*
     FROM senses._model_named(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
          senses._search(
-             format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s', m.id, m.indexed_words),
+             format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s', m.id,
+             m.indexed_words),
              'key <> ALL ($2)', ARRAY[$1, senses._spelled($1)], query, k) near
 $$;
 COMMENT ON FUNCTION senses.nearest_words IS 'The k words nearest a word, among the model''s indexed words.';
 
 -- A synset's vector or, for a word, that of its commonest sense that has one; and that synset.
-CREATE OR REPLACE FUNCTION senses._main_sense(given text, model senses.model, OUT synset text, OUT embedding pgvector.halfvec)
+CREATE OR REPLACE FUNCTION senses._main_sense(
+    given text, model senses.model, OUT synset text, OUT embedding pgvector.halfvec)
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     SELECT v.synset, v.embedding INTO synset, embedding
-    FROM senses._meanings(given) s JOIN senses.synset_vector v ON v.model = $2.id AND v.synset = s.synset COLLATE "C"
+    FROM senses._meanings(given) s JOIN senses.synset_vector v ON v.model = $2.id
+         AND v.synset = s.synset COLLATE "C"
     ORDER BY s.prior DESC, s.id LIMIT 1;
     IF NOT FOUND THEN
         PERFORM senses._missing(format('vector in the model "%s"', model.name), given, NULL);
@@ -176,14 +193,17 @@ BEGIN
     embedding := pgvector.l2_normalize(embedding);
 END $$;
 
-CREATE OR REPLACE FUNCTION senses.analogy(a text, b text, c text, k integer DEFAULT 10, model text DEFAULT 'default')
+CREATE OR REPLACE FUNCTION senses.analogy(
+    a text, b text, c text, k integer DEFAULT 10, model text DEFAULT 'default')
 RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
     SELECT near.*
-    FROM senses._model_named(model) m, senses._main_sense(a, m) x, senses._main_sense(b, m) y, senses._main_sense(c, m) z,
+    FROM senses._model_named(model) m, senses._main_sense(a, m) x, senses._main_sense(b, m) y,
+         senses._main_sense(c, m) z,
          senses._nearest(x.embedding OPERATOR(pgvector.-) y.embedding OPERATOR(pgvector.+) z.embedding,
                          k, NULL, m, NULL, ARRAY[x.synset, y.synset, z.synset]) near
 $$;
-COMMENT ON FUNCTION senses.analogy IS 'The synsets nearest a - b + c, as in king - man + woman. A word stands for its commonest sense.';
+COMMENT ON FUNCTION senses.analogy IS
+    'The synsets nearest a - b + c, as in king - man + woman. A word stands for its commonest sense.';
 
 -- For clients, which don't know pgvector's schema.
 CREATE OR REPLACE FUNCTION senses._halfvec(literal text) RETURNS pgvector.halfvec

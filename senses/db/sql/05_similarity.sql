@@ -25,7 +25,8 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- The contents of two synsets and of their most informative common ancestor, by a named source.
-CREATE OR REPLACE FUNCTION senses._contents(wanted text, a integer[], b integer[], OUT of_a float8, OUT of_b float8, OUT shared float8)
+CREATE OR REPLACE FUNCTION senses._contents(
+    wanted text, a integer[], b integer[], OUT of_a float8, OUT of_b float8, OUT shared float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     SELECT coalesce(max(content) FILTER (WHERE synset = a[1]), 'Infinity'),
@@ -65,7 +66,8 @@ BEGIN
             RETURN NULL;
         ELSIF measure = 'wup' THEN  -- by_root is the way through the virtual root, whose depth is 1
             score := 2 * coalesce(pair.depths[place] + 1, 1);
-            RETURN score / (score + coalesce(pair.a_distances[place] + pair.b_distances[array_position(pair.b, pair.a[place])], pair.by_root));
+            RETURN score / (score + coalesce(pair.a_distances[place] + pair.b_distances[array_position(pair.b,
+                pair.a[place])], pair.by_root));
         END IF;
         score := 1 + least(senses._distance(pair.a, pair.a_distances, pair.b, pair.b_distances), pair.by_root);
         RETURN CASE measure WHEN 'path' THEN 1 / score ELSE -ln(score / (2 * pair.taxonomy_depth)) END;
@@ -92,7 +94,8 @@ BEGIN
             SELECT x.embedding, y.embedding INTO u, v FROM senses.synset_vector_1 x, senses.synset_vector_1 y
             WHERE x.synset = a COLLATE "C" AND y.synset = b COLLATE "C";
         ELSE
-            SELECT senses._synset_vector(id, a), senses._synset_vector(id, b) INTO u, v FROM senses._model_named(model);
+            SELECT senses._synset_vector(id, a), senses._synset_vector(id, b) INTO u, v
+            FROM senses._model_named(model);
         END IF;
         score := CASE WHEN measure = 'tanimoto' THEN senses._tanimoto(u, v) ELSE senses._cosine(u, v) END;
         IF measure IN ('cosine', 'tanimoto') OR score IS NULL THEN
@@ -109,7 +112,8 @@ BEGIN
         RETURN senses._for_antonyms(0.5 * score + 0.5 * CASE
             WHEN senses._word_class(pair.a_pos) <> senses._word_class(pair.b_pos) THEN 0
             WHEN pair.by_root IS NULL THEN score ^ 3  -- adjectives and adverbs have only their vectors
-            ELSE 0.55 * shared ^ 2 + 0.45 * coalesce(1.0 / (1 + senses._distance(pair.a, pair.a_distances, pair.b, pair.b_distances)), 0)
+            ELSE 0.55 * shared ^ 2 + 0.45 * coalesce(1.0 / (1 + senses._distance(pair.a, pair.a_distances,
+                pair.b, pair.b_distances)), 0)
             END, pair.antonyms);
     END IF;
 
@@ -129,11 +133,14 @@ COMMENT ON FUNCTION senses.similarity IS
     'How alike two synsets are, by hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin or jcn. NULL where the measure is undefined.';
 
 CREATE OR REPLACE FUNCTION senses.explain_similarity(a text, b text, model text DEFAULT 'default')
-RETURNS TABLE (synset_a text, synset_b text, lcs text, path_a text[], path_b text[], cosine float8, lin float8, from_vectors float8, from_taxonomy float8)
+RETURNS TABLE (synset_a text, synset_b text, lcs text, path_a text[], path_b text[], cosine float8, lin float8,
+    from_vectors float8, from_taxonomy float8)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 1 AS $$
-    SELECT senses.synset_name(a), senses.synset_name(b), lcs, senses._path_to(a, lcs), senses._path_to(b, lcs), cosine,
+    SELECT senses.synset_name(a), senses.synset_name(b), lcs, senses._path_to(a, lcs), senses._path_to(b, lcs),
+           cosine,
            senses.similarity(a, b, 'lin'), senses._closeness(cosine),
            greatest(senses.similarity(a, b, 'hybrid', model) - senses._closeness(cosine), 0)
     FROM senses.lcs(a, b) lcs, senses.similarity(a, b, 'cosine', model) cosine
 $$;
-COMMENT ON FUNCTION senses.explain_similarity IS 'The paths from two synsets up to their LCS, and the two parts that add up to hybrid.';
+COMMENT ON FUNCTION senses.explain_similarity IS
+    'The paths from two synsets up to their LCS, and the two parts that add up to hybrid.';

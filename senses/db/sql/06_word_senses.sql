@@ -2,29 +2,34 @@
 
 -- Log weights of a word's senses, 0 for the best: the prior and, given the other words' vector, the fit.
 -- Its weight was chosen on SemCor.
-CREATE OR REPLACE FUNCTION senses._weighted_senses(word text, wanted_pos text, context pgvector.vector, favourite text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION senses._weighted_senses(
+    word text, wanted_pos text, context pgvector.vector, favourite text DEFAULT NULL)
 RETURNS TABLE (id integer, synset text, pos text, weight float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 AS $$
 BEGIN
     RETURN QUERY SELECT scored.id, scored.synset, scored.pos, score - max(score) OVER () FROM (
         SELECT s.*, s.prior + CASE WHEN s.synset = favourite THEN 3 ELSE 0 END
                + CASE WHEN context IS NULL THEN 0
-                      ELSE 8 * coalesce(senses._cosine(senses._synset_vector(1, s.synset), context::pgvector.halfvec), 0) END AS score
+                      ELSE 8 * coalesce(senses._cosine(senses._synset_vector(1, s.synset),
+                          context::pgvector.halfvec), 0) END AS score
         FROM senses._meanings(word) s
         -- A part of speech that the word never has is passed over.
         ORDER BY senses._word_class(s.pos) IS DISTINCT FROM wanted_pos FETCH FIRST ROW WITH TIES) scored;
 END $$;
 
 -- A word's word#offset#pos vectors or, where the model has none for it, its synsets' vectors.
-CREATE OR REPLACE FUNCTION senses._sense_vectors(model integer, word text, pos text DEFAULT NULL) RETURNS SETOF pgvector.halfvec
+CREATE OR REPLACE FUNCTION senses._sense_vectors(model integer, word text, pos text DEFAULT NULL)
+RETURNS SETOF pgvector.halfvec
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     spelled text COLLATE "C" := senses._spelled(word);
 BEGIN
     RETURN QUERY SELECT v.embedding FROM senses.sense_vector v
-    WHERE v.model = $1 AND v.word = spelled AND (pos IS NULL OR senses._word_class(split_part(v.synset, '.', -2)) = pos);
+    WHERE v.model = $1 AND v.word = spelled
+        AND (pos IS NULL OR senses._word_class(split_part(v.synset, '.', -2)) = pos);
     IF NOT FOUND THEN
-        RETURN QUERY SELECT v FROM senses._weighted_senses($2, $3, NULL) s, senses._synset_vector($1, s.synset) v WHERE v IS NOT NULL;
+        RETURN QUERY SELECT v FROM senses._weighted_senses($2, $3, NULL) s,
+            senses._synset_vector($1, s.synset) v WHERE v IS NOT NULL;
     END IF;
 END $$;
 
@@ -45,7 +50,8 @@ BEGIN
         RETURN result;
     END IF;
     RETURN coalesce(senses._word_vector(model, word),
-                    (SELECT pgvector.avg(v::pgvector.vector) FROM senses._sense_vectors(model, word) v)::pgvector.halfvec);
+                    (SELECT pgvector.avg(v::pgvector.vector)
+                        FROM senses._sense_vectors(model, word) v)::pgvector.halfvec);
 END $$;
 
 -- The direction of a text's content words but for one.
@@ -64,9 +70,12 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 20 SET jit = off AS $$
         SELECT form, (SELECT pgvector.sum(o.direction) FROM words o WHERE o.form <> w.form) AS context
         FROM (SELECT DISTINCT form FROM words) w
     )
-    SELECT w.place, w.word, s.synset, (row_number() OVER (PARTITION BY w.place ORDER BY s.weight DESC, s.id))::integer,
-           exp(s.weight) / sum(exp(s.weight)) OVER (PARTITION BY w.place), (SELECT definition FROM senses.synset y WHERE y.id = s.id)
+    SELECT w.place, w.word, s.synset, (row_number() OVER (PARTITION BY w.place
+    ORDER BY s.weight DESC, s.id))::integer,
+           exp(s.weight) / sum(exp(s.weight)) OVER (PARTITION BY w.place),
+           (SELECT definition FROM senses.synset y WHERE y.id = s.id)
     FROM words w JOIN others USING (form), senses._weighted_senses(w.form, NULL, context) s
     ORDER BY 1, 4
 $$;
-COMMENT ON FUNCTION senses.query_senses IS 'The senses of each content word of a short text, likeliest first; a word''s scores add up to 1.';
+COMMENT ON FUNCTION senses.query_senses IS
+    'The senses of each content word of a short text, likeliest first; a word''s scores add up to 1.';

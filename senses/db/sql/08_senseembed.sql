@@ -23,14 +23,17 @@ END $$;
 CREATE OR REPLACE FUNCTION senses._preserved(word text, pos text, context text) RETURNS integer[]
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT ARRAY(
-        SELECT s.id FROM senses._context(context, word) direction, senses._weighted_senses(word, $2, direction) s
-        ORDER BY direction IS NULL OR senses._word_class(s.pos) = first_value(senses._word_class(s.pos)) OVER (ORDER BY s.weight DESC, s.id) DESC,
+        SELECT s.id FROM senses._context(context, word) direction,
+               senses._weighted_senses(word, $2, direction) s
+        ORDER BY direction IS NULL OR senses._word_class(s.pos)
+                     = first_value(senses._word_class(s.pos)) OVER (ORDER BY s.weight DESC, s.id) DESC,
                  senses._cosine(senses._synset_vector(1, s.synset), direction::pgvector.halfvec) DESC
         FETCH FIRST ROW WITH TIES)
 $$;
 
 -- Algorithm I, steps 3 to 7.
-CREATE OR REPLACE FUNCTION senses._members(word text, preserved integer[], delta float8, m integer, model senses.model, neighbour_model text)
+CREATE OR REPLACE FUNCTION senses._members(
+    word text, preserved integer[], delta float8, m integer, model senses.model, neighbour_model text)
 RETURNS TABLE (member text, step integer, synset text, embedding pgvector.halfvec)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 20 AS $$
 DECLARE
@@ -41,25 +44,31 @@ BEGIN
             SELECT s.lemma COLLATE "C", 3, s.synset_name FROM senses.sense s WHERE s.synset = ANY (preserved)
             UNION ALL
             SELECT senses._untagged(y.name), 4, y.name FROM senses.synset y
-            WHERE y.id = ANY (ARRAY(SELECT unnest(x.ancestors[2:]) FROM senses.synset x WHERE x.id = ANY (preserved)))
+            WHERE y.id = ANY (ARRAY(SELECT unnest(x.ancestors[2:]) FROM senses.synset x
+                WHERE x.id = ANY (preserved)))
               AND senses._cosine(senses._member_vector(model, senses._untagged(y.name)), own) >= delta
             UNION ALL
-            SELECT near.word, 6, NULL FROM senses.nearest_words(word, m, coalesce(neighbour_model, model.name)) near
+            SELECT near.word, 6, NULL FROM senses.nearest_words(word, m,
+                   coalesce(neighbour_model, model.name)) near
         ) found (member, step, synset) ORDER BY lower(found.member), found.step, found.synset) once
     ORDER BY 2, 1;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.sense_embed(
-    word text, context text DEFAULT NULL, model text DEFAULT 'default', delta float8 DEFAULT 0.5, m integer DEFAULT 10,
+    word text, context text DEFAULT NULL, model text DEFAULT 'default', delta float8 DEFAULT 0.5,
+    m integer DEFAULT 10,
     neighbour_model text DEFAULT NULL, pos text DEFAULT NULL)
-RETURNS TABLE (member text, step integer, synset text, embedding pgvector.halfvec) LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
-    SELECT * FROM senses._members(word, senses._preserved(word, senses._pos_filter(pos), context), delta, m, senses._model_named(model), neighbour_model)
+RETURNS TABLE (member text, step integer, synset text, embedding pgvector.halfvec)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
+    SELECT * FROM senses._members(word, senses._preserved(word, senses._pos_filter(pos), context), delta, m,
+           senses._model_named(model), neighbour_model)
 $$;
 COMMENT ON FUNCTION senses.sense_embed IS
     'Algorithm I of Mudigonda and Sharma: a word''s set, with the step that added each member (3 lemmas, 4 hypernyms, 6 neighbours).';
 
 -- Algorithm II, step 2: the words that join one side's set.
-CREATE OR REPLACE FUNCTION senses._extension(own integer[], others integer[], other_word text, delta float8, model senses.model)
+CREATE OR REPLACE FUNCTION senses._extension(
+    own integer[], others integer[], other_word text, delta float8, model senses.model)
 RETURNS SETOF text LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 3 AS $$
 DECLARE
     other pgvector.halfvec := senses._member_vector(model, other_word);
@@ -81,11 +90,24 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._extended_set(
-    word text, own integer[], other_word text, others integer[], delta float8, m integer, model senses.model, neighbour_model text)
+    word text, own integer[], other_word text, others integer[], delta float8, m integer, model senses.model,
+    neighbour_model text)
 RETURNS SETOF pgvector.halfvec LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT DISTINCT ON (lower(member)) embedding FROM (
         SELECT member, embedding FROM senses._members(word, own, delta, m, model, neighbour_model)
         UNION ALL
-        SELECT member, senses._member_vector(model, member) FROM senses._extension(own, others, other_word, delta, model) member) joined
+        SELECT member, senses._member_vector(model, member)
+        FROM senses._extension(own, others, other_word, delta, model) member) joined
     WHERE embedding IS NOT NULL
 $$;
+
+-- Algorithm II, step 3. The sum is exact, so that it doesn't depend on the order of the words.
+CREATE OR REPLACE FUNCTION senses._senseembed(
+    tanimoto boolean, a text, b text, own integer[], others integer[],
+    delta float8, m integer, model senses.model, neighbour_model text)
+RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    RETURN (SELECT avg(CASE WHEN tanimoto THEN senses._tanimoto(x, y) ELSE senses._cosine(x, y) END::numeric)
+            FROM unnest(ARRAY(SELECT senses._extended_set(a, own, b, others, delta, m, model, neighbour_model))) x,
+                 unnest(ARRAY(SELECT senses._extended_set(b, others, a, own, delta, m, model, neighbour_model))) y);
+END $$;

@@ -10,7 +10,8 @@ SELECT name, settings ->> 'method' AS method,
        documents, words, annotations, (SELECT count(*) FROM senses.failure f WHERE f.job = job.id) AS failures,
        settings, corpus, created_at, finished_at
 FROM senses.job;
-COMMENT ON VIEW senses.jobs IS 'A row a job. state is running, interrupted or finished; the counts are of what is committed.';
+COMMENT ON VIEW senses.jobs IS
+    'A row a job. state is running, interrupted or finished; the counts are of what is committed.';
 
 CREATE OR REPLACE VIEW senses.failures AS
 SELECT j.name AS job, f.file, f.line, f.cause FROM senses.failure f JOIN senses.job j ON j.id = f.job;
@@ -30,7 +31,8 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10000 SET plan_cache_mode = fo
 BEGIN
     RETURN (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(v.embedding, s.weight)))
             FROM senses.passage p, unnest(p.synsets) id,
-                 LATERAL (SELECT min(synset_name) AS name, 1 / (1 + sum(tag_count) / 30::float8) AS weight FROM senses.sense WHERE synset = id) s,
+                 LATERAL (SELECT min(synset_name) AS name, 1 / (1 + sum(tag_count) / 30::float8) AS weight
+                     FROM senses.sense WHERE synset = id) s,
                  LATERAL (SELECT embedding FROM senses.synset_vector_1 WHERE synset = s.name OFFSET 0) v
             WHERE p.job = $1 AND p.document = $2);
 END $$;
@@ -39,14 +41,17 @@ CREATE OR REPLACE VIEW senses.document_vectors AS
 SELECT j.name AS job, d.name AS document,
        coalesce(d.embedding, senses._document_vector(d.job, d.id))::pgvector.halfvec(384) AS embedding
 FROM senses.document d JOIN senses.job j ON j.id = d.job WHERE d.signs IS NOT NULL;
-COMMENT ON VIEW senses.document_vectors IS 'The mean of each document''s senses, in the space of the default model.';
+COMMENT ON VIEW senses.document_vectors IS
+    'The mean of each document''s senses, in the space of the default model.';
 
 -- The bit fields of a passage's detail, as jobs/passages.py packs them.
 CREATE OR REPLACE FUNCTION senses._annotation(detail bigint)
-RETURNS TABLE (start integer, length integer, token integer, sentence integer, member integer, confidence float8)
+RETURNS TABLE (start integer, length integer, token integer, sentence integer, member integer,
+    confidence float8)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
     SELECT (detail & 2047)::integer, ((detail >> 11) & 1023)::integer, ((detail >> 21) & 2047)::integer,
-           ((detail >> 32) & 2047)::integer, ((detail >> 43) & 255)::integer, nullif(detail >> 51, 1023) / 1000::float8
+           ((detail >> 32) & 2047)::integer, ((detail >> 43) & 255)::integer,
+               nullif(detail >> 51, 1023) / 1000::float8
 $$;
 
 -- Two views have the same columns, and differ in how they get to an annotation. The planner has no
@@ -79,7 +84,8 @@ BEGIN
             LEFT JOIN senses.sense s ON s.synset = found.id AND s.member = a.member$view$, view, name, route);
     END LOOP;
 END $$;
-COMMENT ON VIEW senses.annotations IS 'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive.';
+COMMENT ON VIEW senses.annotations IS
+    'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive.';
 COMMENT ON VIEW senses.occurrences IS 'The rows of annotations; quick by synset.';
 
 CREATE OR REPLACE VIEW senses._counts AS
@@ -95,11 +101,13 @@ FROM senses._counts c JOIN senses.job j ON j.id = c.job JOIN senses.synset y ON 
 COMMENT ON VIEW senses.sense_counts IS 'How often a job chose each synset.';
 
 -- A stretch of a document, on one line. No passage is longer than 2,048 characters.
-CREATE OR REPLACE FUNCTION senses._excerpt(job integer, document integer, first integer, after integer) RETURNS text
+CREATE OR REPLACE FUNCTION senses._excerpt(job integer, document integer, first integer, after integer)
+RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
     RETURN (SELECT translate(coalesce(string_agg(
-                substring(p.text FROM first - p.start_char + 1 FOR after - first), '' ORDER BY p.start_char), ''), E'\n\r\t', '   ')
+                substring(p.text FROM first - p.start_char + 1 FOR after - first), '' ORDER BY p.start_char),
+                ''), E'\n\r\t', '   ')
             FROM senses.passage p
             WHERE p.job = $1 AND p.document = $2 AND p.start_char > first - 2048 AND p.start_char < after);
 END $$;
