@@ -32,7 +32,7 @@ def load_and_train(bench):
         f"gensim {peer:.1f} s",
         peer / ours,
     )
-    job = bench.jobs[0]
+    job = bench.jobs[1]
     store.export(job, "mssa", corpus := bench.scratch / "corpus.txt")
     peer = seconds(
         lambda: Word2Vec(
@@ -41,7 +41,7 @@ def load_and_train(bench):
     )
     ours, indexing = until_indexing(store, lambda: store.train(job, f"{PREFIX}trained"))
     report(
-        "`train`, 33 M words (ratio: our time to the peer's)",
+        "`train`, 3 M words (ratio: our time to the peer's)",
         f"{ours:.1f} s, then {indexing:.0f} s to index",
         f"gensim {peer:.1f} s",
         ours / peer,

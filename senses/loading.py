@@ -66,6 +66,7 @@ def load_wordnet(
 
 
 def _load(connection: Connection, wordnet: WordNet, progress: Progress) -> None:
+    progress("Fetching the encoder", 0, None)
     encoder.compiled()
     synsets: list[Synset] = []
 

@@ -1,5 +1,6 @@
 """What the methods need from a store, read once and then cached on disk as arrays."""
 
+import logging
 import string
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
@@ -17,6 +18,8 @@ from senses.disambiguation import weights
 from senses.disambiguation.lexicon import FormIndex, Lexicon, build_index, build_lexicon
 from senses.disambiguation.tokens import character_table
 from senses.vectors import models
+
+log = logging.getLogger(__name__)
 
 
 def read_lexicon(connection: Connection) -> Lexicon:
@@ -49,7 +52,10 @@ class Resources:
     ) -> dict[str, Array]:
         """Return arrays that follow from this store's WordNet and from `key`."""
         digest = xxhash.xxh3_64_hexdigest(repr((self._digest, key)).encode())
-        return cached_arrays(folders.derived(f"{name}-{digest}"), compute)
+        folder = folders.derived(f"{name}-{digest}")
+        if not folder.exists():
+            log.info("Building the %s tables, once", name.partition("-")[0])
+        return cached_arrays(folder, compute)
 
     def _read(self, reader: Callable[..., Any], *arguments: Any) -> Any:
         with connect(self.url) as connection:

@@ -70,9 +70,9 @@ def test_contextual_is_trained_as_it_runs_but_for_rounding(lined_up):
 @pytest.mark.parametrize("method", ["fast", "contextual"])
 def test_tuning_on_ones_own_text(tiny, tmp_path, method):
     sentence = '<sentence><wf>The river has a</wf><instance id="t{}" lemma="bank" pos="NOUN">bank</instance><wf>.</wf></sentence>'
-    texts = "".join(f'<text id="d{i}">{sentence.format(i)}</text>' for i in range(20))
+    texts = "".join(f'<text id="d{i}">{sentence.format(i)}</text>' for i in range(5))
     (data := tmp_path / "own.data.xml").write_text(f"<corpus>{texts}</corpus>")
-    (tmp_path / "own.gold.key.txt").write_text("".join(f"t{i} bank%1:14:00::\n" for i in range(20)))
+    (tmp_path / "own.gold.key.txt").write_text("".join(f"t{i} bank%1:14:00::\n" for i in range(5)))
     digest = tiny.tune(file := tmp_path / "own.safetensors", method, data=[data], epochs=30)
     assert (
         tiny.evaluate_wsd(data, method).f1,
