@@ -182,7 +182,7 @@ def tune(
             metavar="NAME|DIR", help="Train from another BERT encoder, on SemCor and any --data."
         ),
     ] = None,
-    epochs: Annotated[int | None, Option(help="[default: 4]")] = None,
+    epochs: Annotated[int | None, Option(help="[default: 6, or 4 for fast]")] = None,
     semcor: Annotated[
         float, Option(metavar="SHARE", help="Use only this share of SemCor, for a trial.")
     ] = 1.0,

@@ -80,9 +80,7 @@ def wordnet_examples(resources: Resources) -> Iterator[TaggedText]:
     """Yield each example in which one word can be read as the synset that it illustrates."""
     rows = resources.rows("SELECT id, unnest(examples) FROM senses.synset ORDER BY id")
     lexicon = resources.lexicon
-    texts = [
-        text if i % 2 else f"{text[:1].upper()}{text[1:]}." for i, (_, text) in enumerate(rows)
-    ]
+    texts = [f"{text[:1].upper()}{text[1:]}." for _, text in rows]
     found = find_candidates(texts, resources.index)
     words = np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))
     documents = np.searchsorted(found.bounds, words, "right") - 1

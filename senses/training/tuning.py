@@ -1,5 +1,7 @@
 """`senses tune`: rebuild a method's weights from SemCor, or adapt the shipped ones to tagged text."""
 
+import dataclasses
+import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -20,8 +22,8 @@ from senses.training.examples import SENSE, UNKNOWN, Examples, line_up, loose_ph
 from senses.training.objective import Targets, losses
 from senses.vectors import bert
 
-_EPOCHS = 4
-_ADAPTING_PACE = 0.3  # gentle, so that a little text doesn't undo what SemCor taught
+_EPOCHS = {"fast": 4, "contextual": 6}
+_ADAPTING_PACE = 0.3  # of the learning rates, so as not to undo what was learnt before
 _CALIBRATION = {"fast": "sharpness", "contextual": "blend"}
 
 
@@ -48,30 +50,33 @@ def tune(
     sets = [line_up(list(read_tagged(file)), lexicon, index, counted=False) for file in data]
     if data and not any((examples.labels == SENSE).any() for examples in sets):
         raise InputError("No instance in --data has a sense key that the loaded WordNet knows.")
-    adapting = bool(data) and not encoder
-    if not adapting:
-        training, held_out = semcor.split(semcor_share)
-        sets.append(line_up(training, lexicon, index, counted=True))
-        if method == "contextual":
-            sets.append(line_up(list(semcor.fragments(training)), lexicon, index, counted=False))
-            examples = list(semcor.wordnet_examples(resources))
-            sets.append(
-                line_up(examples[:: round(1 / semcor_share)], lexicon, index, counted=False)
-            )
-            sets[-1].balanced = True
     settings = {"method": method} | (
         {"encoder": encoder or bert.DEFAULT} if method == "contextual" else {}
     )
-    start = Weights.shipped(method).arrays() if adapting else {}
-    arrays = _fit(resources, settings, sets, start, epochs or _EPOCHS, progress)
-    arrays[_CALIBRATION[method]] = start.get(_CALIBRATION[method], np.ones(2))
-    if not adapting:
-        progress("Calibrating", 0, None)
-        annotator = Annotator(resources, Recipe(method, own_weights=Weights.of(arrays, **settings)))
-        arrays[_CALIBRATION[method]] = _calibrate(
-            annotator, line_up(held_out, lexicon, index, counted=True), method, arrays["prior"]
-        )
-    return Weights.of(arrays, **settings)
+    fit = functools.partial(_fit, resources, settings, progress=progress)
+    epochs, calibration = epochs or _EPOCHS[method], _CALIBRATION[method]
+    if data and not encoder:
+        shipped = Weights.shipped(method).arrays()
+        return Weights.of(shipped | fit(sets, shipped, epochs), **settings)
+    training, held_out = semcor.split(semcor_share)
+    sets.append(line_up(training, lexicon, index, counted=True))
+    if method == "fast":
+        arrays = fit(sets, {}, epochs)
+    else:
+        texts = list(semcor.wordnet_examples(resources))[:: round(1 / semcor_share)]
+        examples = line_up(texts, lexicon, index, counted=False)
+        arrays = fit([*sets, examples], {}, epochs)
+        # So far the only short texts were examples, most of them of rare senses. A last, gentle
+        # epoch teaches that a short text is like any other.
+        fragments = line_up(list(semcor.fragments(training)), lexicon, index, counted=False)
+        arrays = fit([*sets, fragments, dataclasses.replace(examples, balanced=True)], arrays, 1)
+    progress("Calibrating", 0, None)
+    uncalibrated = Weights.of(arrays | {calibration: np.ones(2)}, **settings)
+    annotator = Annotator(resources, Recipe(method, own_weights=uncalibrated))
+    factors = _calibrate(
+        annotator, line_up(held_out, lexicon, index, counted=True), method, arrays["prior"]
+    )
+    return Weights.of(arrays | {calibration: factors}, **settings)
 
 
 def _fit(
