@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, suppress
 from functools import cached_property
@@ -51,9 +52,11 @@ class Measured(NamedTuple):
 def measure(*arguments, also=list):
     """Run a command of ours; `also` lists further processes whose memory counts."""
     start, peak = time.perf_counter(), 0
-    with psutil.Popen(
-        [SENSES, *map(str, arguments), "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as process:
+    command = [SENSES, *map(str, arguments), "--json"]
+    with (
+        tempfile.TemporaryFile() as file,
+        psutil.Popen(command, stdout=file, stderr=subprocess.PIPE) as process,
+    ):
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(
@@ -65,8 +68,9 @@ def measure(*arguments, also=list):
                 )
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.2)
-        elapsed, output = time.perf_counter() - start, process.stdout.read()
-        if not output:
+        elapsed = time.perf_counter() - start
+        file.seek(0)
+        if not (output := file.read()):
             raise RuntimeError(process.stderr.read().decode())
     return Measured(elapsed, peak / 1e6, json.loads(output))
 

@@ -191,7 +191,8 @@ def clients(bench):
     (script := bench.scratch / "mix.sql").write_text(f"""
         \\set id random(0, 82000)
         SELECT senses.similarity(name, 'dog.n.01'), (SELECT count(*) FROM senses.nearest(name)),
-               (SELECT count(*) FROM senses.concordance(name, '{bench.jobs[1]}')) FROM senses.synset WHERE id = :id""")
+               (SELECT count(*) FROM senses.concordance(name, '{bench.jobs[1]}')) FROM senses.synset WHERE id = :id;
+        """)
     command = [
         EmbeddedServer(folders.home()).program("pgbench"),
         "-n",

@@ -1,5 +1,7 @@
 """The `senses` command: thin Typer commands over `Store`, and the rendering of their results."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -12,6 +14,9 @@ from senses.errors import SensesError
 
 
 def main() -> None:
+    # Searching the imports' objects for cycles, and again at exit, is a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logger = logging.getLogger("senses")
     logger.addHandler(ErrorStreamHandler())
     logger.setLevel(logging.INFO)
