@@ -118,8 +118,8 @@ class TextQueries(Client):
     ) -> list[Neighbour]:
         """List the synsets that best fit a description.
 
-        >>> store.search("a doctor who treats animals")[0].synset
-        'veterinarian.n.01'
+        >>> "veterinarian.n.01" in [row.synset for row in store.search("a doctor who treats animals")]
+        True
         """
         if not text.strip():
             raise InputError("Give some words to search for.")

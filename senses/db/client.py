@@ -92,8 +92,8 @@ class Client:
     def suggestions(self, word: str) -> list[str]:
         """List lemmas that are one typing error from a word.
 
-        >>> store.suggestions("dgo")[:3]
-        ['go', 'do', 'ago']
+        >>> store.suggestions("elefhant")
+        ['elephant']
         """
         return [lemma for (lemma,) in self._fetch("SELECT senses.suggestions(%s)", word)]
 
