@@ -20,6 +20,7 @@ from senses.jobs.plan import Batch
 from senses.jobs.work import Assignment, Sections, Totals
 from senses.workers import process_pool
 
+_SMALL = 10_000  # characters
 _REPORT_EVERY = 0.5  # seconds
 
 
@@ -78,8 +79,13 @@ def complete(
     assignment: Assignment,
     workers: Workers,
     position: Callable[[], int],
+    *,
+    keep_small: bool,
 ) -> Iterator[tuple[Totals, float]]:
-    """Keep the workers fed. Yield, now and then, the totals and the bytes of the corpus that are done."""
+    """Keep the workers fed. Yield, now and then, the totals and the bytes of the corpus that are done.
+
+    With `keep_small`, this process does a trickle's batches, as a worker may not be warm yet.
+    """
     running: dict[
         Future[Totals], tuple[int, int]
     ] = {}  # each one's tasks, and the bytes it is yet to count
@@ -115,6 +121,7 @@ def complete(
                     )
                     running[future] = (batch.size // passages.SECTION + 1, 0)
                 else:
-                    running[workers.executor.submit(assignment.complete, batch)] = (1, size)
+                    place = gatherers if keep_small and batch.size < _SMALL else workers.executor
+                    running[place.submit(assignment.complete, batch)] = (1, size)
             yield from collect(most=2 * workers.slots)
         yield from collect(most=0)

@@ -11,7 +11,7 @@ from itertools import chain
 from typing import Any
 
 from senses import workers as processes
-from senses.annotator import Annotator, Recipe
+from senses.annotator import METHODS, Annotator, Recipe
 from senses.db.connection import Connection, connect
 from senses.errors import InputError
 from senses.jobs import dispatch, ledger, passages
@@ -88,7 +88,13 @@ def run_job(
                 planner.batches(items, live=corpus.is_live), connection, id
             )
             assignment = Assignment(url, recipe, settings, run, hired.threads)
-            reports = dispatch.complete(batches, assignment, hired, corpus.position)
+            reports = dispatch.complete(
+                batches,
+                assignment,
+                hired,
+                corpus.position,
+                keep_small=corpus.is_live and method in METHODS,
+            )
             totals = _follow(reports, corpus, method, progress)
             if not planner.seen and not planner.failures:
                 raise _nothing_to_read(corpus)
