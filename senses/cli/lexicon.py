@@ -217,6 +217,8 @@ def similarity(
             | ({"explanation": plain(parts)} if explain else {})
         )
     print(cell(score))
+    if parts and (parts.synset_a, parts.synset_b) != (a, b):
+        print("\nThe closest senses, on which the score rests in part:")
     return _draw(parts) if parts else None
 
 
