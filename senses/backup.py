@@ -16,7 +16,7 @@ from psycopg import sql
 
 from senses import __version__
 from senses.db import partitions, schema, tables
-from senses.db.connection import Connection, Database, connect
+from senses.db.connection import Connection, Database, connect, long_transaction
 from senses.errors import InputError
 from senses.folders import replacing
 from senses.jobs import ledger
@@ -56,12 +56,15 @@ def _copy(part: dict[str, Any], direction: str) -> sql.Composed:
 def backup(database: Database, file: Path, progress: Progress) -> None:
     with (
         connect(database.url()) as connection,
-        connection.transaction(),
+        long_transaction(connection),
         replacing(file) as staging,
     ):
         connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         staging.touch(0o600)  # it holds users' text
         parts = list(_parts(connection))
+        # A snapshot doesn't keep a table from being dropped; a removal must wait for us.
+        names = sql.SQL(", ").join(sql.Identifier("senses", part["table"]) for part in parts)
+        connection.execute(sql.SQL("LOCK {} IN ACCESS SHARE MODE").format(names))
         manifest = {"version": __version__, "revision": schema.revision(connection), "parts": parts}
         with zipfile.ZipFile(staging, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(_MANIFEST, json.dumps(manifest))
@@ -88,7 +91,7 @@ def restore(database: Database, file: Path, progress: Progress) -> None:
                     f"{file} was written by senses {manifest['version']}. Upgrade senses to restore it."
                 )
             schema.upgrade(database, manifest["revision"])
-            with connect(database.url()) as connection, connection.transaction():
+            with connect(database.url()) as connection, long_transaction(connection):
                 _fill(connection, archive, manifest["parts"], progress)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, json.JSONDecodeError) as error:
         raise InputError(
@@ -139,4 +142,3 @@ def _fill(
         connection.execute(
             sql.SQL(restart).format(f"senses.{kind}", sql.Identifier("senses", kind))
         )
-    connection.execute("SELECT gin_clean_pending_list('senses.synset_by_ancestor')")

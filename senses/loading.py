@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from psycopg import sql
 from senses import resources, workers
 from senses.arrays import Array, unit
 from senses.db import copy, schema
-from senses.db.connection import Connection, Database, connect
+from senses.db.connection import Connection, Database, connect, long_transaction
 from senses.disambiguation import weights
 from senses.disambiguation.candidates import find_candidates
 from senses.errors import InputError
@@ -21,7 +21,7 @@ from senses.progress import Progress
 from senses.vectors import bert, encoder, graph, models
 from senses.vectors.profiles import Links, profiles
 from senses.wordnet import sources, storing
-from senses.wordnet.reading import Sense, Synset, WordNet, edition_of, open_wordnet
+from senses.wordnet.reading import Sense, Synset, WordNet, edition_of, open_wordnet, word_class
 
 _LOAD_LOCK = 0x53454E53_0002
 _TEXTS_A_TASK = 1000
@@ -47,8 +47,7 @@ def load_wordnet(
     elif edition is not None:
         sources.check_edition(edition)
     schema.upgrade(database)
-    with connect(database.url()) as connection, connection.transaction():
-        connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+    with connect(database.url()) as connection, long_transaction(connection):
         connection.execute("SELECT pg_advisory_xact_lock(%s)", [_LOAD_LOCK])
         loaded = connection.execute("SELECT edition FROM senses.wordnet").fetchone()
         if loaded and edition not in (None, loaded[0]):
@@ -83,21 +82,21 @@ def _load(connection: Connection, wordnet: WordNet, progress: Progress) -> None:
         words = _commonest_first(senses)
         word_tasks = _encode(pool, (word.replace("_", " ") for word in words))
         progress("Storing WordNet", 0, None)
-        storing.store(connection, wordnet, synsets, senses, relations)
+        storing.store(connection, wordnet, synsets, senses, relations, weights.stop_words())
         own_senses, mentions = _senses_and_mentions(connection, synsets, words)
         gloss_vectors, text_centre = _centred(gloss_tasks, "Encoding glosses", progress)
         word_vectors, word_centre = _centred(word_tasks, "Encoding words", progress)
     progress("Indexing vectors", 0, None)
-    connection.execute(
-        "INSERT INTO senses.wordnet VALUES (%s, %s, %s, %s, %s)",
-        [
-            wordnet.edition,
-            wordnet.digest(),
-            text_centre.tolist(),
-            word_centre.tolist(),
-            list(weights.stop_words()),
-        ],
-    )
+    sizes = Counter(word_class(synset.pos) for synset in synsets)
+    described = {
+        "edition": wordnet.edition,
+        "digest": wordnet.digest(),
+        "text_centre": text_centre.tolist(),
+        "word_centre": word_centre.tolist(),
+        "class_bounds": [0, *accumulate(sizes[name] for name in "nvar")],
+        "stop_words": list(weights.stop_words()),
+    }
+    copy.copy_rows(connection, "wordnet", list(described), [list(described.values())])
     ids = copy.numbers(np.arange(len(synsets), dtype=np.int32))
     copy.copy_columns(
         connection, "gloss_vector", {"synset": ids, "embedding": copy.halfvecs(gloss_vectors)}
@@ -111,7 +110,7 @@ def _load(connection: Connection, wordnet: WordNet, progress: Progress) -> None:
         indexed_words=_INDEXED_WORDS,
     ) as model:
         smoothed = graph.smoothed(gloss_vectors, graph.neighbour_matrix(relations, len(synsets)))
-        model.add_synsets([synset.name for synset in synsets], smoothed)
+        model.add_synsets(smoothed)
         model.add_words(words, profiles(word_vectors, smoothed, own_senses, mentions))
     for table in ("wordnet", "model"):
         connection.execute(sql.SQL("ANALYZE {}").format(sql.Identifier("senses", table)))

@@ -3,7 +3,7 @@
 import logging
 import string
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import xxhash
 from psycopg import sql
 
 from senses import folders
-from senses.arrays import Array, cached_arrays
+from senses.arrays import Array, cached_arrays, offsets_of
 from senses.db.connection import Connection, connect
 from senses.db.copy import read_vectors
 from senses.disambiguation import weights
@@ -25,8 +25,7 @@ log = logging.getLogger(__name__)
 def read_lexicon(connection: Connection) -> Lexicon:
     query = """SELECT synset, member, replace(pos, 's', 'a'), lemma, spelling, sense_key, rank, tag_count
                FROM senses.sense"""
-    names = connection.execute("SELECT name FROM senses.synset ORDER BY id").fetchall()
-    return build_lexicon(connection.execute(query).fetchall(), [name for (name,) in names])
+    return build_lexicon(connection.execute(query).fetchall(), models.synset_names(connection))
 
 
 def read_index(connection: Connection, lexicon: Lexicon, without: Collection[str]) -> FormIndex:
@@ -42,6 +41,7 @@ class Resources:
         self.url = url
         query = "SELECT w.digest || m.digest FROM senses.wordnet w, senses.model m WHERE id = 1"
         self._digest = self.rows(query)[0][0]
+        self.describe = cache(self._describe)
 
     def rows(self, query: str, *parameters: Any) -> list[Any]:
         with connect(self.url) as connection:
@@ -66,16 +66,33 @@ class Resources:
         return Lexicon(**self.cached("lexicon", None, lambda: self._read(read_lexicon)._asdict()))
 
     @cached_property
+    def _definitions(self) -> dict[str, Array]:
+        def read() -> dict[str, Array]:
+            rows = self.rows("SELECT definition FROM senses.synset ORDER BY id")
+            texts = [text.encode() for (text,) in rows]
+            lengths = np.array(list(map(len, texts)))
+            return {"text": np.frombuffer(b"".join(texts), np.uint8), "bounds": offsets_of(lengths)}
+
+        return self.cached("definition", None, read)
+
+    def _describe(self, sense: int) -> tuple[str, str, str, str, str]:
+        """Return a sense's lemma, part of speech, synset, key and definition."""
+        lexicon, synset = self.lexicon, self.lexicon.synsets[sense]
+        start, end = self._definitions["bounds"][synset : synset + 2]
+        definition = self._definitions["text"][start:end].tobytes().decode()
+        name = lexicon.synset_name(sense)
+        return lexicon.lemma(sense), name.rsplit(".", 2)[1], name, lexicon.key(sense), definition
+
+    @cached_property
     def index(self) -> FormIndex:
         """The forms that every method but MSSA looks for."""
         return self.index_without(weights.word_list("loose_phrases"))
 
     def index_without(self, phrases: Collection[str]) -> FormIndex:
-        return FormIndex(
-            **self.cached(
-                "index", phrases, lambda: self._read(read_index, self.lexicon, phrases)._asdict()
-            )
-        )
+        def build() -> Any:
+            return self._read(read_index, self.lexicon, phrases)._asdict()
+
+        return FormIndex(**self.cached("index", phrases, build))
 
     def paper_index(self, stop_words: Collection[str]) -> FormIndex:
         """The forms that MSSA looks for: NLTK's readings of single words."""

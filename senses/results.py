@@ -95,6 +95,15 @@ class FoundDocument(NamedTuple):
     snippet: str
 
 
+class Passage(NamedTuple):
+    job: str
+    document: str
+    start_char: int
+    end_char: int
+    words: list[str]  # those that were asked for
+    text: str
+
+
 class SimilarDocument(NamedTuple):
     job: str
     document: str
@@ -108,6 +117,7 @@ class Difference(NamedTuple):
     per_million_a: float
     per_million_b: float
     log_likelihood: float
+    definition: str | None  # a lexname has none
 
 
 class Job(NamedTuple):

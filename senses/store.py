@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 from senses import folders
 from senses.corpus.documents import Document, ReadOptions
 from senses.db import schema
+from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError, SensesError
 from senses.progress import Progress, silent
 from senses.text_queries import MethodOptions, TextQueries, WordOptions
@@ -161,7 +162,7 @@ class Store(TextQueries):
         format: str | None = None,
         edition: str | None = None,
         encoding: str | None = None,
-        indexed_words: int = 200_000,
+        indexed_words: int = INDEXED_WORDS,
     ) -> "ModelSummary":
         """Load word or `word#offset#pos` vectors as a model. `edition` says whose offsets they are."""
         from senses.vectors import files, transfer

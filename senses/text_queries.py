@@ -5,7 +5,7 @@ NumPy, Numba and the encoder are imported where they are used, so that other que
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -47,8 +47,12 @@ class TextQueries(Client):
         return Resources(self._database.url())
 
     @functools.cached_property
-    def _annotators(self) -> dict["Recipe", "Annotator"]:
-        return {}
+    def _annotators(self) -> Callable[["Recipe", str], "Annotator"]:
+        """Keep the latest few, each by its recipe and its model's digest."""
+        from senses.annotator import Annotator
+
+        resources, threads = self._resources, self._threads
+        return functools.lru_cache(8)(lambda recipe, _: Annotator(resources, recipe, threads))
 
     def _annotator(
         self, method: "str | CustomMethod", **options: Unpack[MethodOptions]
@@ -56,11 +60,14 @@ class TextQueries(Client):
         from senses.annotator import Annotator, Recipe
 
         recipe = Recipe.of(method, **options)
-        if recipe != Recipe(method):  # a model may be replaced under its name
-            return Annotator(self._resources, recipe, self._threads)
-        if recipe not in self._annotators:
-            self._annotators[recipe] = Annotator(self._resources, recipe, self._threads)
-        return self._annotators[recipe]
+        if callable(method):
+            return Annotator(self._resources, recipe)
+        if recipe.model == "default":
+            return self._annotators(recipe, "")
+        # Any other model may be replaced under its name.
+        return self._annotators(
+            recipe, self._value("(senses._model_named(%s)).digest", recipe.model)
+        )
 
     def tag(
         self,
@@ -84,10 +91,7 @@ class TextQueries(Client):
         """Do as `tag`, for many texts at once."""
         from senses import tagging
 
-        tagged = tagging.tag(self._annotator(method, **options), list(texts))
-        query = "SELECT name, definition FROM senses.synset WHERE name = ANY (%s)"
-        definitions = dict(self._fetch(query, list({row[7] for rows in tagged for row in rows})))
-        return [[Annotation._make((*row, definitions[row[7]])) for row in rows] for rows in tagged]
+        return tagging.tag(self._annotator(method, **options), list(texts))
 
     @functools.cached_property
     def _centres(self) -> tuple["Array", "Array"]:
@@ -106,12 +110,8 @@ class TextQueries(Client):
         from senses.vectors import encoder
 
         centre = self._centres[words]
-        return unit(
-            encoder.embed([text.encode(errors="replace").decode() for text in texts]).reshape(
-                -1, len(centre)
-            )
-            - centre
-        )
+        vectors = encoder.embed([text.encode(errors="replace").decode() for text in texts])
+        return unit(vectors.reshape(-1, len(centre)) - centre)
 
     def search(
         self, text: str, k: int = 10, *, under: str | None = None, pos: str | None = None

@@ -1,16 +1,21 @@
-"""Pools of worker processes that end with their parent."""
+"""Pools of threads, and of worker processes that end with their parent."""
 
 import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, Executor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 import loky
 
 from senses.errors import SensesError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 # One worker a core already fills the machine.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -43,6 +48,18 @@ def process_pool(workers: int) -> Iterator[Executor]:
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Map in order, on a few threads. `Executor.map` would read every item first."""
+    threads = min(cores(), 4)
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def _follow(parent: int) -> None:

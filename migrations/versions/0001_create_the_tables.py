@@ -46,12 +46,38 @@ def upgrade() -> None:
     )
     op.create_table(
         "information_content",
+        sa.Column(
+            "key",
+            sa.Text(collation="C"),
+            nullable=False,
+            comment="The synset's name, and then the source's",
+        ),
         sa.Column("source", sa.Text(collation="C"), nullable=False),
-        sa.Column("synset", sa.Integer(), nullable=False),
-        sa.Column("content", sa.Double(), nullable=False),
-        sa.PrimaryKeyConstraint("source", "synset"),
+        sa.Column("synset", sa.Text(collation="C"), nullable=False),
+        sa.Column("pos", sa.Text(collation="C"), nullable=False),
+        sa.Column(
+            "content",
+            sa.Double(),
+            nullable=True,
+            comment="Infinite if never counted; NULL outside the taxonomies",
+        ),
+        sa.Column(
+            "ancestors",
+            postgresql.ARRAY(sa.Integer()),
+            nullable=False,
+            comment="Those that were counted, most informative first",
+        ),
+        sa.Column("contents", postgresql.ARRAY(sa.Double()), nullable=False),
         schema="senses",
-        comment="Information content from counts. A synset that was never counted has no row.",
+        comment="Information content: a row a source and synset.",
+    )
+    op.create_index(
+        "information_content_by_key",
+        "information_content",
+        ["key"],
+        unique=False,
+        schema="senses",
+        postgresql_using="hash",
     )
     op.create_table(
         "job",
@@ -236,12 +262,6 @@ def upgrade() -> None:
             comment="Most edges from each ancestor to a root",
         ),
         sa.Column(
-            "contents",
-            postgresql.ARRAY(sa.Double()),
-            nullable=False,
-            comment="Each ancestor's intrinsic information content",
-        ),
-        sa.Column(
             "root_distance", sa.SmallInteger(), nullable=True, comment="Edges to the virtual root"
         ),
         sa.Column(
@@ -256,23 +276,30 @@ def upgrade() -> None:
         sa.Column("lemmas", postgresql.ARRAY(sa.Text()), nullable=False),
         sa.Column("definition", sa.Text(), nullable=False),
         sa.Column("examples", postgresql.ARRAY(sa.Text()), nullable=False),
+        sa.Column(
+            "descendants",
+            postgresql.ARRAY(sa.Integer()),
+            nullable=False,
+            comment="Without itself; in order of id",
+        ),
         sa.PrimaryKeyConstraint("id"),
         schema="senses",
         comment="WordNet's synsets, each with its hypernym closure.",
     )
+    op.create_index("synset_by_name", "synset", ["name"], unique=True, schema="senses")
     op.create_index(
-        "synset_by_ancestor",
+        "synset_by_name_hash",
         "synset",
-        ["ancestors"],
+        ["name"],
         unique=False,
         schema="senses",
-        postgresql_using="gin",
+        postgresql_using="hash",
     )
-    op.create_index("synset_by_name", "synset", ["name"], unique=True, schema="senses")
     op.create_index("synset_by_offset", "synset", ["wordnet_offset"], unique=False, schema="senses")
     op.create_table(
         "synset_vector",
         sa.Column("model", sa.Integer(), nullable=False),
+        sa.Column("id", sa.Integer(), nullable=False, comment="The synset's"),
         sa.Column("synset", sa.Text(collation="C"), nullable=False),
         sa.Column("embedding", HALFVEC(), nullable=False),
         schema="senses",
@@ -306,6 +333,12 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("text_centre", postgresql.ARRAY(sa.REAL()), nullable=False),
         sa.Column("word_centre", postgresql.ARRAY(sa.REAL()), nullable=False),
+        sa.Column(
+            "class_bounds",
+            postgresql.ARRAY(sa.Integer()),
+            nullable=False,
+            comment="Where the ids of n, v, a and r begin and end",
+        ),
         sa.Column(
             "stop_words",
             postgresql.ARRAY(sa.Text()),

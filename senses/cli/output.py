@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -26,10 +26,6 @@ class HarmlessOutput(io.BytesIO):
     def write(self, data: Any, /) -> int:
         sys.stdout.write(harmless(bytes(data).decode(errors="replace")))
         return len(data)
-
-    def writelines(self, lines: Iterable[Any], /) -> None:
-        for line in lines:
-            self.write(line)
 
 
 def say(message: str) -> None:

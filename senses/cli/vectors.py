@@ -8,6 +8,7 @@ from typer import Argument, Option
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
 from senses.cli.output import harmless, plain, print_json, print_table, say
+from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def load_vectors(
     encoding: shared.Encoding = None,
     indexed_words: Annotated[
         int, Option(min=0, help="How many of the first words can be found as neighbours.")
-    ] = 200_000,
+    ] = INDEXED_WORDS,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:

@@ -1,6 +1,7 @@
 """Calling the database's functions from Python. Nothing here computes what SQL already does."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from senses.db.connection import Connection, Database
 from senses.errors import InputError, NotFoundError, SensesError
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
+_NO_LETTER = re.compile("[^a-zA-Z-]")
 _DEFINITION = "(SELECT definition FROM senses.synset y WHERE y.name = near.synset)"
 
 
@@ -111,7 +113,7 @@ class Client:
         >>> store.lcs("dog.n.01", "cat.n.01")
         'carnivore.n.01'
         """
-        return self.lcs_many([(a, b)])[0]
+        return self._value("senses.lcs(%s, %s)", a, b)  # type: ignore[no-any-return]
 
     def lcs_many(self, pairs: Iterable[tuple[str, str]]) -> list[str | None]:
         """Do as `lcs`, for many pairs at once."""
@@ -160,7 +162,9 @@ class Client:
         >>> round(store.similarity("dog.n.01", "cat.n.01", "wup"), 3)
         0.857
         """
-        return self._value("senses.similarity(%s, %s, %s, %s, %s)", a, b, measure, model, ic)  # type: ignore[no-any-return]
+        # With the measure as a constant, a prepared statement keeps its plan.
+        call = f"senses.similarity(%s, %s, '{_NO_LETTER.sub('?', measure)}', %s, %s)"
+        return self._value(call, a, b, model, ic)  # type: ignore[no-any-return]
 
     def similarities(
         self,
@@ -293,6 +297,25 @@ class Client:
             results.FoundDocument, query, names, job, k, match_all, min_confidence, wanted, below
         )
 
+    def find_passages(
+        self,
+        synsets: str | Iterable[str],
+        job: str | None = None,
+        *,
+        k: int | None = None,
+        min_hits: int = 1,
+        min_confidence: float = 0,
+        below: bool = True,
+    ) -> list[results.Passage]:
+        """List each paragraph that uses any of some synsets, or what lies below them.
+
+        >>> store.find_passages("dog.n.01", "examples")[0].words
+        ['terriers']
+        """
+        names = [synsets] if isinstance(synsets, str) else list(synsets)
+        query = "SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s)"
+        return self._rows(results.Passage, query, names, job, k, min_hits, min_confidence, below)
+
     def similar_documents(
         self, job: str, document: str, k: int = 10, *, other_job: str | None = None
     ) -> list[results.SimilarDocument]:
@@ -311,7 +334,8 @@ class Client:
         k: int | None = None,
     ) -> list[results.Difference]:
         """Set two jobs side by side, the most telling difference first."""
-        query = "SELECT * FROM senses.compare(%s, %s, %s, %s, %s) LIMIT %s"
+        query = """SELECT *, (SELECT definition FROM senses.synset WHERE name = item)
+                   FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s) LIMIT %s) first"""
         return self._rows(results.Difference, query, job_a, job_b, by, under, word, k)
 
     def document_text(self, job: str, document: str) -> str:

@@ -25,6 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "client_encoding": "utf8",
     "fallback_application_name": "senses",
 }
+_PREPARED_IF_ASKED = {"prepare_threshold": 1 << 62}  # no pooler stands before the embedded server
 
 
 @contextmanager
@@ -47,7 +48,20 @@ def translated_errors() -> Iterator[None]:
 def connect(url: str) -> Iterator[Connection]:
     """Open a connection of one's own, in autocommit mode."""
     with translated_errors(), psycopg.connect(url, **_OPTIONS) as connection:
+        # Whatever the server's default is: workers update one row of `job`, each in its turn.
+        connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         yield connection
+
+
+@contextmanager
+def long_transaction(connection: Connection) -> Iterator[None]:
+    """Open a transaction that no timeout meant for a server's queries ends, as pg_dump does."""
+    limits = ["statement", "idle_in_transaction_session"]
+    if connection.info.server_version >= 170000:
+        limits.append("transaction")
+    with connection.transaction():
+        connection.execute("".join(f"SET LOCAL {name}_timeout = 0;" for name in limits).encode())
+        yield
 
 
 class Database:
@@ -70,12 +84,9 @@ class Database:
         """Borrow a connection, in autocommit mode. Checking that it is alive costs a round trip."""
         with self._opening:
             if self._pool is None:
+                options = _OPTIONS | (_PREPARED_IF_ASKED if self.embedded else {})
                 self._pool = ConnectionPool(
-                    self.url,
-                    kwargs=_OPTIONS,
-                    min_size=1,
-                    max_size=self._pool_size,
-                    open=True,
+                    self.url, kwargs=options, min_size=1, max_size=self._pool_size, open=True
                 )
             pool = self._pool
         if checked:
@@ -87,7 +98,7 @@ class Database:
         """Run a query that only reads; if the server has restarted meanwhile, run it again."""
         with self.pooled(checked=False) as connection:
             try:
-                return connection.execute(query.encode(), parameters).fetchall()
+                return connection.execute(query.encode(), parameters, prepare=True).fetchall()
             except psycopg.OperationalError:
                 if not connection.broken:
                     raise

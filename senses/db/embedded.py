@@ -36,6 +36,7 @@ work_mem = 32MB
 max_wal_size = 4GB
 wal_buffers = 64MB
 random_page_cost = 1.1
+min_parallel_table_scan_size = 512kB  # a small table of pairs can be seconds of work
 jit = off
 log_min_error_statement = panic  # statements hold users' text
 log_checkpoints = off

@@ -51,6 +51,9 @@ wordnet = Table(
     _required("digest", Text),
     _required("text_centre", ARRAY(REAL)),
     _required("word_centre", ARRAY(REAL)),
+    _required(
+        "class_bounds", ARRAY(Integer), comment="Where the ids of n, v, a and r begin and end"
+    ),
     _required("stop_words", ARRAY(Text), comment="What query_senses and contexts pass over"),
     comment="The loaded edition, and the means that centre the encoder's vectors. One row.",
 )
@@ -65,16 +68,17 @@ synset = Table(
     _required("ancestors", ARRAY(Integer), comment="Itself included; deepest first, then by name"),
     _required("distances", ARRAY(SmallInteger), comment="Fewest edges up to each ancestor"),
     _required("depths", ARRAY(SmallInteger), comment="Most edges from each ancestor to a root"),
-    _required("contents", ARRAY(Double), comment="Each ancestor's intrinsic information content"),
     Column("root_distance", SmallInteger, comment="Edges to the virtual root"),
     Column("taxonomy_depth", SmallInteger, comment="Leacock and Chodorow's D"),
     _required("antonyms", ARRAY(Integer), comment="Direct, and through adjective clusters"),
     _required("lemmas", ARRAY(Text)),
     _required("definition", Text),
     _required("examples", ARRAY(Text)),
+    _required("descendants", ARRAY(Integer), comment="Without itself; in order of id"),
     Index("synset_by_name", "name", unique=True),
+    # Fetching rows by name is most of a measure's time, and a hash takes a third less than a tree.
+    Index("synset_by_name_hash", "name", postgresql_using="hash"),
     Index("synset_by_offset", "wordnet_offset"),
-    Index("synset_by_ancestor", "ancestors", postgresql_using="gin"),
     comment="WordNet's synsets, each with its hypernym closure.",
 )
 sense = Table(
@@ -129,10 +133,17 @@ gloss_vector = Table(
 information_content = Table(
     "information_content",
     metadata,
-    Column("source", _NAME, primary_key=True),
-    Column("synset", Integer, primary_key=True),
-    _required("content", Double),
-    comment="Information content from counts. A synset that was never counted has no row.",
+    _required("key", _NAME, comment="The synset's name, and then the source's"),
+    _required("source", _NAME),
+    _required("synset", _NAME),
+    _required("pos", _NAME),
+    Column("content", Double, comment="Infinite if never counted; NULL outside the taxonomies"),
+    _required(
+        "ancestors", ARRAY(Integer), comment="Those that were counted, most informative first"
+    ),
+    _required("contents", ARRAY(Double)),
+    Index("information_content_by_key", "key", postgresql_using="hash"),
+    comment="Information content: a row a source and synset.",
 )
 
 model = Table(
@@ -156,6 +167,7 @@ synset_vector = Table(
     "synset_vector",
     metadata,
     _required("model", Integer),
+    _required("id", Integer, comment="The synset's"),
     _required("synset", _NAME),
     _required("embedding", HALFVEC()),
     postgresql_partition_by="LIST (model)",

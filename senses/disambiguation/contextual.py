@@ -65,8 +65,9 @@ class Contextual:
             offsets = found.offsets[window.words.start : window.words.stop + 1]
             _match(matches, queries, offsets, synsets, tables["synset_vectors"])
 
+        cut = list(windows(found, self._encoder.pieces))
         with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(read, windows(found, self._encoder.pieces)))
+            list((pool.map if min(self._threads, len(cut)) > 1 else map)(read, cut))
         scores = matches + priors.without_context(found, self._lexicon, tables, classes)
         return scores, classes[:, ABSTAIN].copy()
 

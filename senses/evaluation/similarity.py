@@ -136,21 +136,15 @@ def _interval(correlation: float | None, n: int, widening: float) -> tuple[float
 
 
 def write_scores(results: Sequence[SimilarityScore], file: Path) -> None:
-    def text(cell: str) -> str:  # a spreadsheet would run a cell that starts so
-        return f"'{cell}" if cell.startswith(tuple("=+-@")) else cell
+    from senses.jobs.strings import spreadsheet_safe
 
     with replacing(file) as staging, staging.open("w", encoding="utf-8", newline="") as output:
         writer = csv.writer(output)
         writer.writerow(["dataset", "model", "measure", "a", "b", "rating", "score"])
         for result in results:
             for rated, score in result.details:
-                writer.writerow(
-                    [
-                        *map(text, (result.dataset, result.model, result.measure, *rated.pair[:2])),
-                        rated.score,
-                        score,
-                    ]
-                )
+                texts = [result.dataset, result.model, result.measure, *rated.pair[:2]]
+                writer.writerow([*spreadsheet_safe(texts).to_pylist(), rated.score, score])
 
 
 def write_plot(results: Sequence[SimilarityScore], file: Path) -> None:

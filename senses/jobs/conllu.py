@@ -1,75 +1,122 @@
 """A job as CoNLL-U, with the senses in the MISC column."""
 
-import re
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Callable
 from typing import Any
 
-from senses.arrays import Array
-from senses.disambiguation.lexicon import CLASSES
+import numpy as np
+import pyarrow
+from pyarrow import compute
+
+from senses.arrays import Array, kernel
 from senses.disambiguation.tokens import SENTENCE, tokenise
 from senses.jobs.reading import StoredDocuments
+from senses.jobs.strings import joined, mapped, sense_table
 from senses.resources import Resources
 
-_UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "r": "ADV"}
+_UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
+_NO_SYNTAX = "\t_" * 5 + "\t"
+_SPACES = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last space
 
 
-def sentences(block: StoredDocuments, resources: Resources) -> Iterator[str]:
-    """Yield sentences. A phrase is one token, which CoNLL-U allows to hold spaces."""
-    lexicon = resources.lexicon
-    for document, (name, text) in enumerate(zip(block.names, block.texts, strict=True)):
-        name = " ".join(name.split())
-        part = slice(*block.bounds[document : document + 2])
-        columns = (
-            block.starts[part],
-            block.ends[part],
-            block.senses[part],
-            block.confidences[part],
-        )
-        annotated = {
-            start: rest for start, *rest in zip(*(c.tolist() for c in columns), strict=True)
-        }
-        header = f"# newdoc id = {name}\n"
-        for number, group in groupby(
-            _spans(text, annotated, resources.index.characters), lambda span: span[0]
-        ):
-            spans, lines = [span[1:] for span in group], []
-            for place, (start, end) in enumerate(spans, 1):
-                lemma, upos, notes = "_", "_", []
-                if start in annotated:
-                    _, sense, confidence = annotated[start]
-                    lemma, upos = lexicon.lemma(sense), _UPOS[CLASSES[lexicon.classes[sense]]]
-                    notes = [
-                        f"Synset={lexicon.synset_name(sense)}",
-                        f"SenseKey={lexicon.key(sense)}",
-                    ]
-                    notes += [f"Confidence={confidence:g}"] if confidence == confidence else []
-                if place < len(spans) and spans[place][0] == end:
-                    notes.append("SpaceAfter=No")
-                form = " ".join(text[start:end].split())
-                lines.append(
-                    f"{place}\t{form}\t{lemma}\t{upos}\t_\t_\t_\t_\t_\t{'|'.join(notes) or '_'}\n"
-                )
-            sentence = " ".join(text[spans[0][0] : spans[-1][1]].split())
-            yield f"{header}# sent_id = {name.replace(' ', '_')}-{number}\n# text = {sentence}\n{''.join(lines)}\n"
-            header = ""
+def sentences(resources: Resources) -> Callable[[StoredDocuments], Any]:
+    """Give an Arrow array of sentences. A phrase is one token, which may hold spaces."""
+    senses = sense_table(resources.lexicon)
+    columns = joined(
+        *("\t", senses["lemma"], "\t", mapped(senses["pos"], _UPOS.__getitem__), _NO_SYNTAX),
+        *("Synset=", senses["synset"], "|SenseKey=", senses["sense_key"]),
+    )
+    # A token with no sense takes one of two more rows, by whether a space follows it.
+    plain = pyarrow.array([f"\t_\t_{_NO_SYNTAX}{misc}" for misc in ("_", "SpaceAfter=No")])
+    columns = pyarrow.concat_arrays([columns, plain.cast(columns.type)])
+    characters = resources.index.characters
+    return lambda block: _sentences(block, columns, characters)
 
 
-def _spans(
-    text: str, annotated: dict[int, list[Any]], characters: Array
-) -> Iterator[tuple[int, int, int]]:
-    """Yield the sentence, start and end of every annotation, other word and punctuation mark."""
-    tokens = tokenise([text], characters)
-    words = dict(zip(tokens.starts.tolist(), tokens.ends.tolist(), strict=True))
-    # Quotes and brackets that touch a sentence's first word belong to that sentence.
-    openings = tokens.starts[tokens.gaps == SENTENCE][1:].tolist()
-    sentence = end = 0
-    for chunk in re.finditer(r"\S+", text):
-        while sentence < len(openings) and openings[sentence] < chunk.end():
-            sentence += 1
-        start = max(chunk.start(), end)
-        while start < chunk.end():
-            end = annotated[start][0] if start in annotated else words.get(start, start + 1)
-            end = next((inner for inner in range(start + 1, end) if inner in annotated), end)
-            yield sentence, start, end
-            start = end
+def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
+    tokens = tokenise(block.texts, characters)
+    starts, ends, annotations, documents, numbers = _spans(
+        (tokens.codes, tokens.char_bounds, tokens.bounds, tokens.starts, tokens.ends, tokens.gaps),
+        *block.spans(),
+    )
+    opens = (np.diff(numbers, prepend=-1) != 0) | (np.diff(documents, prepend=-1) != 0)
+    firsts = np.flatnonzero(opens)
+    bounds = np.append(firsts, len(starts))
+    spaced = np.append(opens[1:] | (starts[1:] > ends[:-1]), True)[: len(starts)]
+    sensed = annotations >= 0
+    forms = mapped(block.cut(starts, ends), _on_one_line)
+    lines = joined(
+        np.arange(len(starts)) - np.repeat(firsts, np.diff(bounds)) + 1,
+        "\t",
+        forms,
+        columns.take(
+            np.where(sensed, np.append(block.senses, 0)[annotations], len(columns) - 1 - spaced)
+        ),
+        mapped(np.append(block.confidences, np.nan), _confidence).take(
+            annotations % (len(block.senses) + 1)
+        ),
+        compute.if_else(sensed & ~spaced, "|SpaceAfter=No\n", "\n"),
+    )
+    text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))
+    names = [_on_one_line(name) for name in block.names]
+    headers = pyarrow.array([f"# newdoc id = {name}\n" for name in names]).take(documents[firsts])
+    return joined(
+        compute.if_else(np.diff(documents[firsts], prepend=-1) != 0, headers, ""),
+        "# sent_id = ",
+        pyarrow.array([name.replace(" ", "_") for name in names]).take(documents[firsts]),
+        *("-", numbers[firsts], "\n# text = ", _grouped(text, bounds)),
+        *("\n", _grouped(lines, bounds), "\n"),
+    )
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _confidence(confidence: float) -> str:
+    return "" if np.isnan(confidence) else f"|Confidence={confidence:g}"
+
+
+def _grouped(strings: Any, bounds: Array) -> Any:
+    nothing = pyarrow.scalar("", strings.type)
+    return compute.binary_join(pyarrow.LargeListArray.from_arrays(bounds, strings), nothing)
+
+
+@kernel
+def _spans(tokens: tuple[Array, ...], annotated_starts: Array, annotated_ends: Array) -> Array:
+    """Cut text into annotations, other words and marks.
+
+    Returns (5, spans): start, end, annotation or -1, document, and sentence.
+    """
+    codes, char_bounds, bounds, starts, ends, gaps = tokens
+    spans = np.empty((len(codes), 5), np.int64)  # pages that are never written cost nothing
+    n = annotation = 0
+    for document in range(len(bounds) - 1):
+        at, limit = char_bounds[document], char_bounds[document + 1]
+        word, counted, last_word = bounds[document], bounds[document] + 1, bounds[document + 1]
+        sentence, run_end = 0, at
+        while at < limit:
+            following = limit
+            if annotation < len(annotated_starts):
+                following = annotated_starts[annotation]
+            if _SPACES[min(codes[at], len(_SPACES) - 1)] and at != following:
+                at += 1
+                continue
+            # Quotes and brackets that touch a sentence's first word belong to that sentence.
+            run_end = max(run_end, at)
+            while run_end < limit and not _SPACES[min(codes[run_end], len(_SPACES) - 1)]:
+                run_end += 1
+            while counted < last_word and starts[counted] < run_end:
+                sentence += gaps[counted] == SENTENCE
+                counted += 1
+            while word < last_word and starts[word] < at:
+                word += 1
+            if at == following:
+                end, own = annotated_ends[annotation], annotation
+                annotation += 1
+            else:
+                is_word = word < last_word and starts[word] == at
+                end, own = min(ends[word] if is_word else at + 1, following), -1
+            spans[n, 0], spans[n, 1], spans[n, 2] = at, end, own
+            spans[n, 3], spans[n, 4] = document, sentence
+            n, at = n + 1, end
+    return spans[:n].T.copy()

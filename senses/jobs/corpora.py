@@ -14,7 +14,7 @@ from psycopg.rows import dict_row
 from senses.corpus import decoding, records
 from senses.corpus.documents import Document, Failure, ReadOptions
 from senses.corpus.files import Files
-from senses.db.connection import connect
+from senses.db.connection import connect, long_transaction
 from senses.errors import InputError
 
 
@@ -73,7 +73,7 @@ def from_paths(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
 
 def from_query(url: str, query: str, options: ReadOptions) -> Corpus:
     def rows() -> Iterator[records.Record]:
-        with connect(url) as connection, connection.transaction():
+        with connect(url) as connection, long_transaction(connection):
             connection.execute("SET TRANSACTION READ ONLY")
             with connection.cursor("corpus", row_factory=dict_row) as cursor:
                 cursor.itersize = 500

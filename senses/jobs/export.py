@@ -1,6 +1,6 @@
-"""Writing a job out, as a stream."""
+"""Writing a job out, as a stream. A format is a function of a block, and threads apply it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -9,23 +9,25 @@ import pyarrow
 from pyarrow import compute, csv, parquet
 
 from senses.errors import InputError
-from senses.jobs import conllu
+from senses.jobs import conllu, strings
 from senses.jobs.reading import StoredDocuments, read_job
+from senses.jobs.strings import joined, mapped
 from senses.resources import Resources
 from senses.wordnet import offsets
+from senses.workers import thread_map
 
 FORMATS = ("jsonl", "csv", "parquet", "conllu", "mssa")
-_FORMULA = r"^([=+\-@\t\r])"  # a spreadsheet would run a cell that starts so
-
-
-def check_format(format: str) -> None:
-    if format not in FORMATS:
-        raise InputError(f"No format {format!r}. The formats are {', '.join(FORMATS)}.")
+Formatter = Callable[[StoredDocuments], Any]
+_NONE = np.zeros(0, np.int64)
+_NO_DOCUMENTS = StoredDocuments._make(
+    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0)]
+)
 
 
 def export(resources: Resources, job: str, format: str, output: IO[bytes]) -> int:
     """Write every annotation of a job, and return how many there were."""
-    check_format(format)
+    if format not in FORMATS:
+        raise InputError(f"No format {format!r}. The formats are {', '.join(FORMATS)}.")
     count = 0
 
     def blocks() -> Iterator[StoredDocuments]:
@@ -34,107 +36,99 @@ def export(resources: Resources, job: str, format: str, output: IO[bytes]) -> in
             count += len(block.senses)
             yield block
 
-    if format == "mssa":
-        for lists in sense_tokens(blocks(), resources):
-            write_lines(lists, output)
-    elif format == "conllu":
-        output.writelines(
-            text.encode() for block in blocks() for text in conllu.sentences(block, resources)
-        )
+    if format == "parquet":
+        table = _tables(resources, job)
+        with parquet.ParquetWriter(output, table(_NO_DOCUMENTS).schema) as writer:
+            for part in thread_map(table, blocks()):
+                writer.write_table(part)
+    elif format == "csv":
+        table = _tables(resources, job, strings.spreadsheet_safe)
+        output.write(_csv(table(_NO_DOCUMENTS), header=True))
+        for part in thread_map(lambda block: _csv(table(block), header=False), blocks()):
+            output.write(part)
     else:
-        tables = _Tables(resources, job)
-        writers: dict[str, Callable[..., None]] = {
-            "jsonl": _jsonl,
-            "csv": _csv,
-            "parquet": _parquet,
-        }
-        writers[format](tables.schema, map(tables.table, blocks()), output)
+        lines = _json_lines(resources, job) if format == "jsonl" else _LINES[format](resources)
+        for part in thread_map(lines, blocks()):
+            strings.write(part, output)
     return count
 
 
-def sense_tokens(blocks: Iterable[StoredDocuments], resources: Resources) -> Iterator[Any]:
-    """Yield Arrow arrays with a list of `word#offset#pos` tokens a document."""
+def sense_tokens(resources: Resources) -> Formatter:
+    """Give each document as a list of `word#offset#pos` tokens."""
     rows = resources.rows("SELECT wordnet_offset, pos FROM senses.synset ORDER BY id")
     endings = pyarrow.array([offsets.token("", *row) for row in rows])
-    for block in blocks:
+
+    def lists(block: StoredDocuments) -> Any:
         words = block.words().dictionary_encode()
         spelled = compute.replace_substring_regex(
             compute.utf8_lower(words.dictionary), r"[\s\pZ\pC]+", "_"
         )
         suffixes = endings.take(resources.lexicon.synsets[block.senses])
         tokens = compute.binary_join_element_wise(spelled.take(words.indices), suffixes, "")
-        yield pyarrow.ListArray.from_arrays(block.bounds, tokens)
+        return pyarrow.ListArray.from_arrays(block.bounds, tokens)
+
+    return lists
 
 
-def write_lines(lists: Any, output: IO[bytes]) -> None:
-    """Write each list of tokens as a line."""
-    output.writelines(f"{line}\n".encode() for line in compute.binary_join(lists, " ").to_pylist())
+def _token_lines(resources: Resources) -> Formatter:
+    lists = sense_tokens(resources)
+    return lambda block: joined(compute.binary_join(lists(block), " "), "\n")
 
 
-class _Tables:
-    """Makes Arrow tables with the columns of the view `annotations`."""
+_LINES = {"mssa": _token_lines, "conllu": conllu.sentences}
 
-    def __init__(self, resources: Resources, job: str) -> None:
-        lexicon = resources.lexicon
-        keys = [key.decode() for key in lexicon.keys.tolist()]
-        names = [name.decode() for name in lexicon.synset_names[lexicon.synsets].tolist()]
-        self._job = job
-        self._senses = pyarrow.table(
-            {
-                "lemma": [key.rpartition("%")[0] for key in keys],
-                "pos": [name.rsplit(".", 2)[1] for name in names],
-                "synset": names,
-                "sense_key": keys,
-            }
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()
+
+
+def _json_lines(resources: Resources, job: str) -> Formatter:
+    fields = []
+    for name, column in strings.sense_table(resources.lexicon).items():
+        escaped = compute.replace_substring(column, "\\", "\\\\")  # they hold no controls
+        fields += [f',"{name}":"', compute.replace_substring(escaped, '"', '\\"'), '"']
+    senses = joined(*fields, ',"confidence":')
+
+    def lines(block: StoredDocuments) -> Any:
+        openings = [_json({"job": job, "document": name})[:-1] for name in block.names]
+        return joined(
+            pyarrow.array(openings, pyarrow.large_string()).take(block.owners()),
+            *(',"sentence":', block.sentences, ',"token_index":', block.tokens),
+            *(',"start_char":', block.starts, ',"end_char":', block.ends),
+            *(',"word":', mapped(block.words(), _json), senses.take(block.senses)),
+            mapped(block.confidences, lambda confidence: _json(confidence) + "}\n"),
         )
-        none = np.zeros(0, np.int64)
-        empty = StoredDocuments._make([[], [], [], np.zeros(1, np.int64), *[none] * 5, np.zeros(0)])
-        self.schema = self.table(empty).schema
 
-    def table(self, block: StoredDocuments) -> Any:
-        documents = np.repeat(np.arange(len(block.names)), np.diff(block.bounds))
-        senses = self._senses.take(block.senses)
+    return lines
+
+
+def _tables(
+    resources: Resources, job: str, guarded: Callable[[Any], Any] = lambda column: column
+) -> Formatter:
+    """Give the columns of the view `annotations`; users' text passes through `guarded`."""
+    senses = strings.sense_table(resources.lexicon)
+
+    def table(block: StoredDocuments) -> Any:
+        names = guarded(pyarrow.array(block.names, pyarrow.string()))
+        words = block.words().dictionary_encode()
         return pyarrow.table(
             {
-                "job": pyarrow.repeat(self._job, len(documents)),
-                "document": pyarrow.array(block.names, pyarrow.string()).take(documents),
+                "job": pyarrow.repeat(guarded(pyarrow.scalar(job)), len(block.senses)),
+                "document": names.take(block.owners()),
                 "sentence": block.sentences,
                 "token_index": block.tokens,
                 "start_char": block.starts,
                 "end_char": block.ends,
-                "word": block.words(),
-                **{name: senses[name] for name in senses.column_names},
+                "word": guarded(words.dictionary).take(words.indices),
+                **{name: column.take(block.senses) for name, column in senses.items()},
                 "confidence": pyarrow.array(block.confidences, from_pandas=True),
             }
         )
 
-
-def _jsonl(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
-    for table in tables:
-        rows = zip(*(column.to_numpy().tolist() for column in table.columns), strict=True)
-        names = schema.names
-        output.write(
-            b"".join(
-                [
-                    orjson.dumps(
-                        dict(zip(names, row, strict=False)), option=orjson.OPT_APPEND_NEWLINE
-                    )
-                    for row in rows
-                ]
-            )
-        )
+    return table
 
 
-def _csv(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
-    with csv.CSVWriter(output, schema) as writer:
-        for table in tables:
-            for name in ("job", "document", "word"):
-                guarded = compute.replace_substring_regex(table[name], _FORMULA, r"'\1")
-                table = table.set_column(schema.get_field_index(name), name, guarded)
-            writer.write_table(table)
-
-
-def _parquet(schema: Any, tables: Iterable[Any], output: IO[bytes]) -> None:
-    with parquet.ParquetWriter(output, schema) as writer:
-        for table in tables:
-            writer.write_table(table)
+def _csv(table: Any, *, header: bool) -> Any:
+    sink = pyarrow.BufferOutputStream()
+    csv.write_csv(table, sink, csv.WriteOptions(include_header=header))
+    return sink.getvalue()

@@ -12,7 +12,7 @@ from psycopg.types.json import Jsonb
 
 from senses.corpus.documents import Failure
 from senses.db import copy, partitions
-from senses.db.connection import Connection, connect
+from senses.db.connection import Connection, connect, long_transaction
 from senses.db.schema import vector_schema
 from senses.errors import InputError, SensesError
 
@@ -74,9 +74,7 @@ def publish(connection: Connection, job: int) -> None:
 @contextmanager
 def claimed(url: str, job: int) -> Iterator[None]:
     """Hold a job against other commands. The lock is a transaction's, which poolers honour."""
-    with connect(url) as connection, connection.transaction():
-        connection.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-        connection.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+    with connect(url) as connection, long_transaction(connection):
         connection.execute("SET LOCAL lock_timeout = '1s'")  # a killed command's lock goes quickly
         try:
             connection.execute(
@@ -98,9 +96,7 @@ def start(
     """Begin a run. From here on, stragglers of earlier runs can't commit."""
     with connection.transaction():
         query = "SELECT name, settings, corpus, documents, run FROM senses.job WHERE id = %s FOR NO KEY UPDATE"
-        name, stored, stored_corpus, documents, last_run = connection.execute(
-            query, [job]
-        ).fetchall()[0]
+        [(name, stored, stored_corpus, documents, last_run)] = connection.execute(query, [job])
         if documents:  # a job that stored nothing, for want of --text-field say, may start afresh
             _check_settings(name, stored, settings)
             if not named and stored_corpus != list(corpus):
@@ -127,15 +123,8 @@ def _check_settings(name: str, stored: Mapping[str, Any], settings: Mapping[str,
 
 
 def holds(connection: Connection, job: int, document: int, digest: bytes) -> bool:
-    return bool(
-        _execute(
-            connection,
-            job,
-            "SELECT FROM {document} WHERE id = %s AND digest = %s",
-            document,
-            digest,
-        ).rowcount
-    )
+    query = "SELECT FROM {document} WHERE id = %s AND digest = %s"
+    return bool(_execute(connection, job, query, document, digest).rowcount)
 
 
 def stored_documents(connection: Connection, job: int) -> Iterable[tuple[str, int, bytes]]:
@@ -192,13 +181,13 @@ def prune(
                        SELECT FROM unnest(%s::text[]) failed
                        WHERE failed IN (file, name, '') OR starts_with(file, failed || '/'))"""
     ids = [id for (id,) in _execute(connection, run.job, statement, absent, list(failed_files))]
-    with connection.transaction():
+    with long_transaction(connection):
         remove_documents(connection, run, ids)
     return len(ids)
 
 
 def index_passages(connection: Connection, job: int) -> None:
-    with connection.transaction():
+    with long_transaction(connection):
         connection.execute("SET LOCAL maintenance_work_mem = '256MB'")
         _execute(
             connection,
@@ -210,7 +199,7 @@ def index_passages(connection: Connection, job: int) -> None:
 
 def summarise(connection: Connection, job: int) -> None:
     """Merge the batches' counts, index the documents' vectors, and gather statistics."""
-    with connection.transaction():
+    with long_transaction(connection):
         connection.execute("SET LOCAL maintenance_work_mem = '256MB'")
         _execute(
             connection,

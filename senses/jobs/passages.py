@@ -91,15 +91,11 @@ def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Ar
 
 
 def _topic_vectors(resources: Resources) -> Array:
-    """Default vectors in one byte a number, and shorter for common senses, which say little.
-
-    senses._document_vector weights them alike.
-    """
+    """Return the default vectors, weighted as in a document's vector, in one byte a number."""
 
     def compute() -> dict[str, Array]:
-        lexicon = resources.lexicon
-        counts = np.bincount(lexicon.synsets, lexicon.counts).astype(np.float32)
-        vectors = resources.synset_vectors() * (500 / (1 + counts / 30))[:, None]
+        query = "SELECT senses._topic_weight(id) FROM senses.synset ORDER BY id"
+        vectors = resources.synset_vectors() * 500 * np.array(resources.rows(query), np.float32)
         return {"vectors": np.clip(np.rint(vectors), -127, 127).astype(np.int8)}
 
     return resources.cached("topics", None, compute)["vectors"]

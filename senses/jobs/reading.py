@@ -6,11 +6,12 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow
 from psycopg import sql
 
 from senses.arrays import Array, offsets_of
 from senses.db import partitions
-from senses.db.connection import connect
+from senses.db.connection import connect, long_transaction
 from senses.disambiguation.lexicon import Lexicon
 from senses.jobs import ledger, passages
 
@@ -32,20 +33,29 @@ class StoredDocuments(NamedTuple):
     senses: Array
     confidences: Array
 
-    def words(self) -> Any:
-        """Return the annotated words as an Arrow array of strings."""
-        import pyarrow
+    def owners(self) -> Array:
+        """Return each annotation's document."""
+        return np.repeat(np.arange(len(self.names)), np.diff(self.bounds))
 
+    def spans(self) -> tuple[Array, Array]:
+        """Return each annotation's start and end in the concatenation of the texts."""
+        shifts = offsets_of(np.fromiter(map(len, self.texts), np.int64))[self.owners()]
+        return self.starts + shifts, self.ends + shifts
+
+    def cut(self, starts: Array, ends: Array) -> Any:
+        """Return spans of that concatenation, which follow one another, as an Arrow array."""
         text = np.frombuffer("".join(self.texts).encode(), np.uint8)
-        bytes_before = np.append(np.flatnonzero(text & 0xC0 != 0x80), len(text))  # each character
-        lengths = np.array([len(text) for text in self.texts], np.int64)
-        shifts = np.repeat(offsets_of(lengths)[:-1], np.diff(self.bounds))
-        # Words and the gaps between them alternate, so their bounds make one array of strings.
-        cuts = bytes_before[np.append(np.stack([self.starts + shifts, self.ends + shifts], 1), -1)]
+        # Spans and the gaps between them alternate, so their bounds make one array of strings.
+        cuts = np.append(np.stack([starts, ends], 1), sum(map(len, self.texts)))
+        extra = np.flatnonzero(text & 0xC0 == 0x80)  # bytes that start no character
+        cuts += np.searchsorted(extra - np.arange(len(extra)), cuts, "right")
         pieces = pyarrow.LargeStringArray.from_buffers(
             len(cuts) - 1, pyarrow.py_buffer(cuts), pyarrow.py_buffer(text)
         )
         return pieces.take(np.arange(0, len(pieces), 2)).cast(pyarrow.string())
+
+    def words(self) -> Any:
+        return self.cut(*self.spans())
 
 
 def read_job(
@@ -54,7 +64,7 @@ def read_job(
     """Yield a job in blocks, from one snapshot, in the order of reading or by name."""
     senses = np.zeros((len(lexicon.synset_names), int(lexicon.members.max()) + 1), np.int32)
     senses[lexicon.synsets, lexicon.members] = np.arange(len(lexicon.synsets))
-    with connect(url) as connection, connection.transaction():
+    with connect(url) as connection, long_transaction(connection):
         job = ledger.find(connection, name)
         query = sql.SQL("""
             SELECT d.name, d.metadata::text, coalesce(text, ''), array_send(synsets), array_send(details),

@@ -1,4 +1,4 @@
-"""Synset2Vec: training vectors on a job with gensim, and the loop that refines them."""
+"""Synset2Vec: training vectors on a job with gensim."""
 
 import dataclasses
 import re
@@ -10,15 +10,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import orjson
 import pyarrow
+from pyarrow import compute
 
 from senses import folders, workers
 from senses.db.connection import connect
 from senses.disambiguation.weights import stop_words
 from senses.errors import InputError
-from senses.jobs import ledger
-from senses.jobs.export import sense_tokens, write_lines
+from senses.jobs import ledger, strings
+from senses.jobs.export import Formatter, sense_tokens
 from senses.jobs.reading import StoredDocuments, read_job
 from senses.progress import Progress
 from senses.resources import Resources
@@ -26,7 +28,9 @@ from senses.vectors import models
 from senses.vectors.files import Block
 from senses.vectors.transfer import ModelSummary, store_model
 
-_LONGEST_LINE = 10_000  # tokens; gensim ignores the rest of a longer sentence
+# gensim fills a batch with lines until it has passed 10,000 tokens, and then trains on only the
+# first 10,000 that it knows. With lines this short, and a fifth of each unknown, that is all of them.
+_LONGEST_LINE, _TOKENS_A_FILLER, _FILLER = 2000, 4, " #"
 _SHORTEST_ARTICLE = 50  # words
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -88,11 +92,11 @@ def train(
         query = "SELECT documents FROM senses.job WHERE id = %s"
         documents = connection.execute(query, [ledger.find(connection, job)]).fetchall()[0][0]
     blocks = _reporting(read_job(resources.url, job, resources.lexicon), documents, progress)
-    texts = _cleaned_words(blocks, resources) if options.words else sense_tokens(blocks, resources)
+    tokens = _cleaned_words(resources) if options.words else sense_tokens(resources)
     model = Word2Vec(workers=threads or workers.cores(), **settings)
     with tempfile.TemporaryDirectory(dir=folders.cache()) as scratch:  # /tmp may be memory
         corpus = Path(scratch, "corpus.txt")
-        counts = _write_corpus(texts, corpus)
+        counts, fillers = _write_corpus(workers.thread_map(tokens, blocks), corpus)
         if sum(count >= settings["min_count"] for count in counts.values()) < 2:
             raise InputError(
                 f"The job {job!r} is too small: under two tokens occur {settings['min_count']} times. "
@@ -102,7 +106,7 @@ def train(
         progress("Training", 0, options.epochs)
         model.train(
             corpus_file=str(corpus),
-            total_words=counts.total(),
+            total_words=counts.total() + fillers,
             epochs=options.epochs,
             callbacks=[Reporter()],
         )
@@ -127,25 +131,28 @@ def _reporting(
         progress("Reading the job", done := done + len(block.names), total)
 
 
-def _write_corpus(blocks: Iterable[Any], file: Path) -> Counter[str]:
-    """Write Arrow lists of tokens, and count the tokens."""
+def _write_corpus(blocks: Iterable[Any], file: Path) -> tuple[Counter[str], int]:
+    """Write Arrow lists of tokens. Count the tokens, and the fillers among them."""
     counts: Counter[str] = Counter()
+    fillers = 0
     with file.open("wb") as output:
         for lists in blocks:
             tokens, bounds = lists.values, lists.offsets.to_numpy()
-            counted = tokens.value_counts()
-            for token, count in zip(
-                counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True
-            ):
+            counted = (column.to_pylist() for column in tokens.value_counts().flatten())
+            for token, count in zip(*counted, strict=True):
                 counts[token] = counts.get(token, 0) + count
             cuts = [
                 cut for low, high in pairwise(bounds) for cut in range(low, high, _LONGEST_LINE)
             ]
-            write_lines(pyarrow.ListArray.from_arrays([*cuts, len(tokens)], tokens), output)
-    return counts
+            lines = pyarrow.ListArray.from_arrays([*cuts, len(tokens)], tokens)
+            padding = -(-np.diff(lines.offsets) // _TOKENS_A_FILLER)
+            ends = compute.binary_repeat(_FILLER, padding)
+            strings.write(strings.joined(compute.binary_join(lines, " "), ends, "\n"), output)
+            fillers += int(padding.sum())
+    return counts, fillers
 
 
-def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> Iterator[Any]:
+def _cleaned_words(resources: Resources) -> Formatter:
     """Clean as Mudigonda and Sharma do: no short or numbered articles, no stop words, and lemmas."""
     # An inflected form takes its commonest lemma, unless it is itself a commoner one.
     lemmas = dict(
@@ -156,16 +163,14 @@ def _cleaned_words(blocks: Iterable[StoredDocuments], resources: Resources) -> I
         WHERE plausible ORDER BY form, count + (form = lemma)::int * (2 * count + 1) DESC, position""")
     )
     stops = frozenset(stop_words())
-    for block in blocks:
+
+    def lists(block: StoredDocuments) -> Any:
         texts = []
         for metadata, text in zip(block.metadata, block.texts, strict=True):
             words, title = _WORD.findall(text.lower()), orjson.loads(metadata).get("title")
             if title is None or (len(words) >= _SHORTEST_ARTICLE and not str(title)[:1].isdigit()):
-                texts.append(
-                    [
-                        lemmas.get(word, word)
-                        for word in words
-                        if len(word) > 1 and word not in stops
-                    ]
-                )
-        yield pyarrow.array(texts, pyarrow.list_(pyarrow.string()))
+                kept = (word for word in words if len(word) > 1 and word not in stops)
+                texts.append([lemmas.get(word, word) for word in kept])
+        return pyarrow.array(texts, pyarrow.list_(pyarrow.string()))
+
+    return lists

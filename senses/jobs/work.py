@@ -13,7 +13,7 @@ from senses.annotator import Annotations, Annotator, Recipe
 from senses.arrays import Array, offsets_of, unit
 from senses.corpus.markup import plain_text
 from senses.db import copy
-from senses.db.connection import Connection, connect
+from senses.db.connection import Connection, connect, long_transaction
 from senses.disambiguation.tokens import tokenise
 from senses.errors import SensesError
 from senses.jobs import ledger, passages
@@ -69,7 +69,7 @@ class Assignment:
         totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()))
         with connect(self.url) as connection:
             try:
-                with connection.transaction():
+                with long_transaction(connection):
                     ledger.remove_documents(connection, self.run, batch.replaces)
                     _write_documents(connection, self.run.job, batch, sizes, vectors)
                     _write_passages(

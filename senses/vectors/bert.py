@@ -15,6 +15,7 @@ from senses.errors import InputError, SensesError
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 _DEFAULT_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # what our weights were fitted to
 _FILES = ["config.json", "tokenizer.json", "model.safetensors"]
+_ARCHITECTURE = {"model_type": "bert", "hidden_act": "gelu", "position_embedding_type": "absolute"}
 # Weights use 7 bits of their 8: without VNNI, x86 saturates on larger products.
 _LARGEST_WEIGHT = 63
 
@@ -34,8 +35,12 @@ class Checkpoint:
         if missing := [file for file in _FILES if not (folder / file).exists()]:
             raise InputError(f"The encoder in {folder} lacks {', '.join(missing)}.")
         checkpoint = cls(folder)
-        if checkpoint.config().get("model_type") != "bert":
-            raise InputError(f"{name} isn't a BERT model; other architectures aren't supported.")
+        config = _ARCHITECTURE | {"model_type": None} | checkpoint.config()
+        for key, supported in _ARCHITECTURE.items():
+            if config.get(key) != supported:
+                raise InputError(
+                    f"{name} isn't a plain BERT model: its {key} is {config.get(key)}, not {supported}."
+                )
         return checkpoint
 
     def config(self) -> dict[str, Any]:

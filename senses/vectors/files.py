@@ -163,6 +163,11 @@ def _read_pickle(path: Path) -> Iterator[Block]:
         keys, counts = [str(key) for key in vectors.index_to_key], vectors.expandos.get("count")
     except Exception as error:  # unpickling can raise anything
         raise InputError(f"gensim can't open {path}: {error}") from error
+    # gensim makes up counts for a word2vec file that it reads, and none for vectors that are added.
+    if counts is not None and (
+        len(counts) < len(keys) or np.array_equal(counts, np.arange(len(keys), 0, -1))
+    ):
+        counts = None
     for start in range(0, len(keys), _BLOCK):
         part = slice(start, min(start + _BLOCK, len(keys)))
         yield Block(
@@ -170,12 +175,18 @@ def _read_pickle(path: Path) -> Iterator[Block]:
         )
 
 
-def write_vectors(path: Path, keys: Sequence[str], vectors: Array, *, binary: bool) -> None:
-    """Write word2vec's format, in which a key can't hold a space."""
+def write_vectors(path: Path, keys: Sequence[str], vectors: Array, *, binary: bool) -> int:
+    """Write word2vec's format, and count the vectors.
+
+    A key can't hold a space there, so "a b" is written as "a_b", unless that came before it.
+    """
     from gensim.models import KeyedVectors
 
+    rows: dict[str, int] = {}
+    for row, key in enumerate(keys):
+        rows.setdefault(key.replace(" ", "_"), row)
     keyed = KeyedVectors(vectors.shape[1])
-    keyed.index_to_key, keyed.vectors = [key.replace(" ", "_") for key in keys], vectors
-    keyed.key_to_index = {key: i for i, key in enumerate(keyed.index_to_key)}
+    keyed.index_to_key, keyed.key_to_index, keyed.vectors = list(rows), rows, vectors
     keyed.expandos["count"] = np.arange(len(keys), 0, -1)  # gensim writes in order of count
     keyed.save_word2vec_format(str(path), binary=binary)
+    return len(rows)

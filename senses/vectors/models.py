@@ -14,15 +14,16 @@ from psycopg.types.json import Jsonb
 
 from senses.arrays import Array
 from senses.db import copy, partitions
-from senses.db.connection import Connection
+from senses.db.connection import Connection, long_transaction
 from senses.db.schema import vector_schema
+from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError
 
 DEFAULT = "default"
 MOST_DIMENSIONS = 4000  # the most that pgvector indexes
-INDEXED_WORDS = 200_000
 _BLOCK = 20_000
 _KEYS = {"synset_vector": "synset", "word_vector": "word", "sense_vector": "word, synset"}
+_NUMBERS = {"synset_vector": ["id"], "word_vector": ["rank"], "sense_vector": []}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,12 @@ class Model:
 def find(connection: Connection, name: str) -> Model:
     query = "SELECT id, name, kind, dimensions, digest FROM senses._model_named(%s)"
     return connection.cursor(row_factory=class_row(Model)).execute(query, [name]).fetchall()[0]
+
+
+def synset_names(connection: Connection) -> list[str]:
+    """List every synset, in order of id."""
+    query = "SELECT ARRAY(SELECT name FROM senses.synset ORDER BY id)"
+    return list(connection.execute(query, binary=True).fetchall()[0][0])
 
 
 def exists(connection: Connection, name: str) -> bool:
@@ -61,8 +68,10 @@ class ModelWriter:
         self.rows = dict.fromkeys(_KEYS, 0)
         self.dimensions = 0
 
-    def add_synsets(self, names: Sequence[str], vectors: Array) -> None:
-        self._add("synset_vector", vectors, {"synset": names})
+    def add_synsets(self, vectors: Array) -> None:
+        """Add (synsets, dimensions), a row for each of WordNet's."""
+        ids = np.arange(len(vectors), dtype=np.int32)
+        self._add("synset_vector", vectors, {"id": ids, "synset": synset_names(self._connection)})
 
     def add_words(self, words: Sequence[str], vectors: Array) -> None:
         ranks = np.arange(len(words), dtype=np.int32) + self.rows["word_vector"] + 1
@@ -110,7 +119,7 @@ def writing(
     indexed_words: int = INDEXED_WORDS,
 ) -> Iterator[ModelWriter]:
     """Create a model in one transaction; it is indexed and appears when the block ends."""
-    with connection.transaction():
+    with long_transaction(connection):
         check_new_name(connection, name)
         new_id = "SELECT nextval(pg_get_serial_sequence('senses.model', 'id'))"
         id = 1 if name == DEFAULT else connection.execute(new_id).fetchall()[0][0]
@@ -142,8 +151,13 @@ def publish(connection: Connection, id: int) -> None:
         table = partitions.table(parent, id)
         some = sql.SQL("WHERE rank <= {}" if parent == "word_vector" else "").format(indexed_words)
         view = sql.Identifier("senses", f"{parent}s" if id == 1 else f"{parent}s_{id}")
+        # First, as the planner's count of rows sets the size of a hash index.
+        partitions.analyse(connection, parent, id, [*key.split(", "), "model", *_NUMBERS[parent]])
+        by_key = ["CREATE UNIQUE INDEX ON {table} ({key})"]
+        if parent == "synset_vector":
+            by_key = ["CREATE INDEX ON {table} USING hash (synset)", "CREATE INDEX ON {table} (id)"]
         for statement in [
-            "CREATE UNIQUE INDEX ON {table} ({key})",
+            *by_key,
             "CREATE INDEX ON {table} USING hnsw (({typed}) {pgvector}.halfvec_cosine_ops) {some}",
         ]:
             connection.execute(
@@ -151,7 +165,6 @@ def publish(connection: Connection, id: int) -> None:
                     table=table, key=sql.SQL(key), typed=typed, pgvector=pgvector, some=some
                 )
             )
-        partitions.analyse(connection, parent, id, [*key.split(", "), "model"])
         if id != 1:  # the default model's views stand in the .sql files
             extra = {"word_vector": ", rank", "sense_vector": ", count"}.get(parent, "")
             connection.execute(
@@ -159,18 +172,14 @@ def publish(connection: Connection, id: int) -> None:
                     view, sql.SQL(key), typed, sql.SQL(extra), table
                 )
             )
-    partitions.analyse(connection, "word_vector", id, ["rank"])
     partitions.attach(connection, "model", id)
 
 
 def synset_matrix(connection: Connection, model: Model) -> Array:
     """Read a model's vectors as (synsets, dimensions), with zeros where it has none."""
-    ids, vectors = copy.read_vectors(
-        connection,
-        sql.SQL("SELECT id, embedding FROM {} JOIN senses.synset ON name = synset").format(
-            partitions.table("synset_vector", model.id)
-        ),
-    )
+    table = partitions.table("synset_vector", model.id)
+    query = sql.SQL("SELECT id, embedding FROM {}").format(table)
+    ids, vectors = copy.read_vectors(connection, query)
     count = connection.execute("SELECT count(*) FROM senses.synset").fetchall()[0][0]
     matrix = np.zeros((count, model.dimensions), np.float32)
     matrix[ids] = vectors.reshape(-1, model.dimensions)

@@ -12,6 +12,7 @@ from scipy import sparse
 
 from senses.db import copy, partitions
 from senses.db.connection import Connection
+from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError
 from senses.folders import replacing
 from senses.progress import Progress
@@ -20,7 +21,7 @@ from senses.vectors.files import Block
 from senses.vectors.gloss_average import gloss_averages
 from senses.wordnet import offsets
 
-_LONGEST_KEY = 500
+_LONGEST_STORED = 500  # characters of a key, which must fit an index
 _EXAMPLES = 5
 
 
@@ -46,7 +47,7 @@ def store_model(
     settings: Mapping[str, Any],
     progress: Progress,
     edition: str | None = None,
-    indexed_words: int = models.INDEXED_WORDS,
+    indexed_words: int = INDEXED_WORDS,
 ) -> ModelSummary:
     """Store vectors that are keyed by word, or mostly by `word#offset#pos`."""
     models.check_new_name(connection, name)
@@ -65,10 +66,8 @@ def store_model(
             total = _add_words(connection, writer, chain([first], stream))
         progress("Indexing vectors", 0, None)
     summary.synsets, summary.words, summary.word_senses = writer.rows.values()
-    summary.dimensions, summary.skipped = (
-        writer.dimensions,
-        total - summary.words - summary.word_senses,
-    )
+    summary.dimensions = writer.dimensions
+    summary.skipped = total - summary.words - summary.word_senses
     return summary
 
 
@@ -79,7 +78,7 @@ def _add_words(connection: Connection, writer: models.ModelWriter, blocks: Itera
         total += len(keys)
         kept = []
         for i, key in enumerate(keys):
-            if key not in seen and len(key) <= _LONGEST_KEY and "\0" not in key:
+            if key not in seen and len(key) <= _LONGEST_STORED and "\0" not in key:
                 seen.add(key)
                 kept.append(i)
         writer.add_words([keys[i] for i in kept], vectors[kept])
@@ -88,10 +87,7 @@ def _add_words(connection: Connection, writer: models.ModelWriter, blocks: Itera
     ).fetchall()[0][0]
     averages = gloss_averages(connection, writer.id, stop_words)
     if averages.any():
-        names = [
-            name for (name,) in connection.execute("SELECT name FROM senses.synset ORDER BY id")
-        ]
-        writer.add_synsets(names, averages)
+        writer.add_synsets(averages)
     return total
 
 
@@ -107,7 +103,7 @@ def _add_senses(
     keys = [key for block in blocks for key in block.keys]
     rows: dict[tuple[str, str], int] = {}
     for row, key in enumerate(keys):
-        parsed = offsets.parse(key) if len(key) <= _LONGEST_KEY else None
+        parsed = offsets.parse(key) if len(key) <= _LONGEST_STORED else None
         if parsed and parsed[1] in known:
             rows.setdefault((parsed[0].lower(), known[parsed[1]]), row)
         else:
@@ -124,10 +120,11 @@ def _add_senses(
     )[kept]
     words, synsets = zip(*rows, strict=True)
     writer.add_senses(words, synsets, counts, vectors)
-    names, groups = np.unique(synsets, return_inverse=True)
-    shares = counts / np.bincount(groups, counts)[groups]
-    means = sparse.csr_array((shares.astype(np.float32), (groups, np.arange(len(groups)))))
-    writer.add_synsets(names.tolist(), means @ vectors)
+    ids = {name: id for id, name in enumerate(models.synset_names(connection))}
+    owners = np.array([ids[name] for name in synsets])
+    shares = (counts / np.bincount(owners, counts)[owners]).astype(np.float32)
+    means = sparse.csr_array((shares, (owners, np.arange(len(owners)))), (len(ids), len(owners)))
+    writer.add_synsets(means @ vectors)
     return len(keys)
 
 
@@ -138,7 +135,7 @@ _EXPORTS = {
         "word || '#' || lpad(wordnet_offset::text, 8, '0') || '#' || pos",
         "count DESC, word, synset",
     ),
-    "synsets": ("synset_vector", "synset", "id"),
+    "synsets": ("synset_vector", "synset", "synset.id"),
 }
 
 
@@ -163,5 +160,4 @@ def export_model(
         raise InputError(f"The model {name!r} has no vectors of {keys}.")
     _, vectors = copy.read_vectors(connection, sql.SQL("SELECT 0, embedding {}").format(source))
     with replacing(path) as staging:
-        files.write_vectors(staging, names, vectors, binary=binary)
-    return len(names)
+        return files.write_vectors(staging, names, vectors, binary=binary)

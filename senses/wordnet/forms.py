@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from senses.wordnet.reading import WordNet
@@ -16,7 +16,7 @@ class WordForm(NamedTuple):
     plausible: bool
 
 
-def word_forms(wordnet: WordNet) -> Iterator[WordForm]:
+def word_forms(wordnet: WordNet, stop_words: Collection[str]) -> Iterator[WordForm]:
     """List each form's lemmas in the order of NLTK's `synsets(form)`.
 
     Morphy reads "hated" as a form of "hat" too; such readings are kept, as MSSA needs them, but
@@ -37,8 +37,12 @@ def word_forms(wordnet: WordNet) -> Iterator[WordForm]:
             if rest and (pos == "v" or (pos == "n" and rest.startswith(("of_", "in_")))):
                 for form in inflections.get(head, []):
                     readings[f"{form}_{rest}"][lemma, pos] = True
-    for form in sorted(readings):
-        for position, ((lemma, pos), plausible) in enumerate(readings[form].items()):
+    for form, found in sorted(readings.items()):
+        # A two-letter noun takes an "s" only where that makes no other word: "ads", but not "gas".
+        is_short_plural = re.fullmatch("[a-z][a-rt-z]s", form) and (form[:2], "n") in found
+        if is_short_plural and form not in stop_words and not any(found.values()):
+            found[form[:2], "n"] = True
+        for position, ((lemma, pos), plausible) in enumerate(found.items()):
             yield WordForm(form, position, lemma, pos, plausible)
 
 

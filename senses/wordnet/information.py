@@ -1,4 +1,4 @@
-"""Information content from counts: those of an NLTK ic-*.dat file, or a job's own."""
+"""Information content: WordNet's own, or from the counts of an NLTK ic-*.dat file or of a job."""
 
 import math
 import re
@@ -7,12 +7,21 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from senses.corpus.decoding import read_text
-from senses.db.connection import Connection
-from senses.db.copy import copy_rows
+from senses.db.connection import Connection, long_transaction
 from senses.errors import InputError
 from senses.wordnet import offsets, sources
 
 _LINE = re.compile(r"(\d+)([nv])\s+(\d+(?:\.\d*)?(?:e[-+]?\d+)?)(\s+ROOT)?")
+_INSERT = """
+    INSERT INTO senses.information_content (key, source, synset, pos, content, ancestors, contents)
+    SELECT name || %(source)s, %(source)s, name, pos,
+           CASE WHEN pos IN ('n', 'v') THEN (%(contents)b::float8[])[id + 1] END,
+           coalesce(up.ancestors, '{}'), coalesce(up.contents, '{}')
+    FROM senses.synset y, LATERAL (
+        SELECT array_agg(id) AS ancestors, array_agg(content) AS contents FROM (
+            SELECT id, (%(contents)b::float8[])[id + 1] AS content FROM unnest(y.ancestors) id
+            ORDER BY 2 DESC, 1) sorted
+        WHERE content < 'Infinity') up"""
 
 
 def from_file(connection: Connection, name: str, file: Path, edition: str) -> int:
@@ -51,23 +60,33 @@ def from_job(connection: Connection, name: str, job: str) -> int:
     return _store(connection, name, counts, totals)
 
 
+def store_intrinsic(connection: Connection) -> None:
+    """Count each synset once, as if a corpus used all of them alike."""
+    rows = connection.execute("SELECT name, pos, cardinality(descendants) + 1 FROM senses.synset")
+    names, classes, counts = zip(*rows, strict=True)
+    _store(connection, "intrinsic", dict(zip(names, counts, strict=True)), Counter(classes))
+
+
 def _store(
     connection: Connection, name: str, counts: Mapping[str, float], totals: Mapping[str, float]
 ) -> int:
-    if name in ("", "intrinsic"):
-        raise InputError("Give the information content a name other than 'intrinsic'.")
-    rows = [
-        (name, id, max(-math.log(counts[synset] / totals[pos]), 0.0))
-        for id, synset, pos in connection.execute("SELECT id, name, pos FROM senses.synset")
-        if counts.get(synset) and totals[pos]
-    ]
-    if not rows:
+    """Store the content of every synset, and return how many were counted."""
+    if not re.fullmatch(r"[^\x00-\x1f]{1,200}", name):
+        raise InputError("Name the information content, in 1 to 200 characters.")
+
+    def content(synset: str, pos: str) -> float:
+        if pos not in "nv" or not counts.get(synset) or not totals[pos]:
+            return math.inf
+        return max(math.log(totals[pos] / counts[synset]), 0.0)
+
+    synsets = connection.execute("SELECT name, pos FROM senses.synset ORDER BY id")
+    contents = [content(*synset) for synset in synsets]
+    if not (counted := sum(map(math.isfinite, contents))):
         raise InputError("There are no counts of nouns or verbs to load.")
-    with connection.transaction():
-        if connection.execute(
-            "SELECT FROM senses.information_content WHERE source = %s LIMIT 1", [name]
-        ).rowcount:
+    with long_transaction(connection):
+        connection.execute("LOCK senses.information_content IN SHARE ROW EXCLUSIVE MODE")
+        if connection.execute("SELECT senses._has_contents(%s)", [name]).fetchall()[0][0]:
             raise InputError(f"There is information content named {name!r}. Choose another --name.")
-        copy_rows(connection, "information_content", ["source", "synset", "content"], rows)
-    connection.execute("ANALYZE senses.information_content")
-    return len(rows)
+        connection.execute(_INSERT, {"source": name, "contents": contents})
+    connection.execute("ANALYZE senses.information_content (key, source, synset)")
+    return counted

@@ -17,9 +17,10 @@ from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 from senses.errors import InputError
 from senses.wordnet.lexnames import LEXNAMES
 
+_POS_NAMES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
 _FILES = ["cntlist.rev"] + [
     pattern.format(pos)
-    for pos in ("noun", "verb", "adj", "adv")
+    for pos in _POS_NAMES.values()
     for pattern in ("data.{}", "index.{}", "{}.exc")
 ]
 _POINTERS = {
@@ -168,7 +169,14 @@ class WordNet:
         return self.reader._lemma_pos_offset_map  # type: ignore[no-any-return]
 
     def exceptions(self, pos: str) -> dict[str, list[str]]:
-        return self.reader._exception_map[pos]  # type: ignore[no-any-return]
+        """Map irregular forms to their bases. Of a form's several lines, NLTK keeps only one."""
+        bases: dict[str, list[str]] = {}
+        lines = (self.folder / f"{_POS_NAMES[pos]}.exc").read_text("utf-8").splitlines()
+        for form, *listed in filter(None, map(str.split, lines)):
+            # "offer offer" is there to deny that "offer" is a comparative of "off".
+            earlier = [] if listed == [form] and pos == "a" else bases.get(form, [])
+            bases[form] = list(dict.fromkeys(earlier + listed))
+        return bases
 
     def suffix_rules(self, pos: str) -> list[tuple[str, str]]:
         return list(self.reader.MORPHOLOGICAL_SUBSTITUTIONS[pos])
@@ -205,9 +213,8 @@ def open_wordnet(source: Path) -> Iterator[WordNet]:
         try:
             with warnings.catch_warnings(action="ignore"):
                 reader = _Reader(str(folder), None)
-            is_debian = edition == "3.0" and 613036 in reader._lemma_pos_offset_map.get(
-                "forget", {}
-            ).get("v", [])
+            forget = reader._lemma_pos_offset_map.get("forget", {}).get("v", [])
+            is_debian = edition == "3.0" and 613036 in forget  # Princeton's offset is 613018
             yield WordNet(folder, reader, edition, is_debian)
         except (WordNetError, UnicodeError, KeyError) as error:
             raise InputError(f"The WordNet files in {source} are damaged: {error}") from error

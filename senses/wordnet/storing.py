@@ -1,10 +1,10 @@
 """Writing WordNet's records to their tables."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from senses.db.connection import Connection
 from senses.db.copy import copy_rows
-from senses.wordnet import taxonomy
+from senses.wordnet import information, taxonomy
 from senses.wordnet.forms import WordForm, word_forms
 from senses.wordnet.reading import Relation, Sense, Synset, WordNet
 
@@ -15,6 +15,7 @@ def store(
     synsets: Sequence[Synset],
     senses: Sequence[Sense],
     relations: list[Relation],
+    stop_words: Collection[str],
 ) -> None:
     relations = taxonomy.without_cycles(relations, len(synsets))
     places = taxonomy.places(synsets, relations)
@@ -33,6 +34,6 @@ def store(
         ((*sense, synsets[sense.synset].name, synsets[sense.synset].pos) for sense in senses),
     )
     copy_rows(connection, "relation", Relation._fields, relations)
-    copy_rows(connection, "word_form", WordForm._fields, word_forms(wordnet))
-    connection.execute("SELECT gin_clean_pending_list('senses.synset_by_ancestor')")
+    copy_rows(connection, "word_form", WordForm._fields, word_forms(wordnet, stop_words))
     connection.execute("ANALYZE senses.synset, senses.sense, senses.relation, senses.word_form")
+    information.store_intrinsic(connection)

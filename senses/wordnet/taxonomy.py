@@ -1,7 +1,6 @@
 """The hypernym closure, and what the similarity measures need to know of each synset."""
 
-import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ class Place(NamedTuple):
     ancestors: list[int]
     distances: list[int]
     depths: list[int]
-    contents: list[float]
+    descendants: list[int]
     root_distance: int | None
     taxonomy_depth: int | None
 
@@ -70,9 +69,10 @@ def places(synsets: Sequence[Synset], relations: Sequence[Relation]) -> Iterator
         return closure[synset]
 
     members = [i for i, synset in enumerate(synsets) if synset.pos in "nv"]
-    below = Counter(ancestor for i in members for ancestor in climb(i))
-    size = Counter(synset.pos for synset in synsets)
-    content = {i: math.log(size[synsets[i].pos] / count) for i, count in below.items()}
+    below = defaultdict(list)
+    for i in members:
+        for ancestor in climb(i).keys() - {i}:
+            below[ancestor].append(i)
     deepest = {pos: max(depth[i] for i in members if synsets[i].pos == pos) for pos in "nv"}
     deepest["v"] += 1  # verbs hang from a virtual root
     for i, synset in enumerate(synsets):
@@ -81,8 +81,8 @@ def places(synsets: Sequence[Synset], relations: Sequence[Relation]) -> Iterator
             continue
         ancestors = sorted(closure[i], key=lambda a: (-depth[a], synsets[a].name))
         distances = [closure[i][a] for a in ancestors]
-        depths, contents = [depth[a] for a in ancestors], [content[a] for a in ancestors]
-        yield Place(ancestors, distances, depths, contents, max(distances) + 1, deepest[synset.pos])
+        depths = [depth[a] for a in ancestors]
+        yield Place(ancestors, distances, depths, below[i], max(distances) + 1, deepest[synset.pos])
 
 
 def antonyms(synsets: Sequence[Synset], relations: Sequence[Relation]) -> list[list[int]]:

@@ -59,10 +59,12 @@ BEGIN
     RETURN senses._word_class(lower(pos));
 END $$;
 
--- A word as WordNet's index spells words.
+-- A word as WordNet's index spells words. An argument that comes from a column brings that
+-- column's collation, and ours, "C", knows no letter beyond ASCII.
 CREATE OR REPLACE FUNCTION senses._spelled(word text) RETURNS text
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT btrim(regexp_replace(translate(lower(normalize(word)), '’‘‐‑', $q$''--$q$), '[\s\u00a0]+', '_', 'g'), '_')
+    SELECT btrim(regexp_replace(translate(lower(normalize(word COLLATE "default")), '’‘‐‑', $q$''--$q$),
+                                '[\s\u00a0]+', '_', 'g'), '_')
 $$;
 
 -- The form in word_form that a word is, allowing for hyphens and accents; or NULL.
@@ -75,9 +77,10 @@ BEGIN
     IF EXISTS (SELECT FROM senses.word_form WHERE form = spelled AND plausible) THEN
         RETURN spelled;
     END IF;
-    spelled := regexp_replace(normalize(spelled, NFD), '[\u0300-\u036f]', '', 'g');
-    FOREACH variant IN ARRAY ARRAY[spelled, replace(spelled, '-', '_'), replace(spelled, '_', '-'),
-        translate(spelled, '_-', '')] LOOP
+    spelled := lower(regexp_replace(normalize(spelled, NFD), '[\u0300-\u036f]', '', 'g'));
+    FOREACH variant IN ARRAY
+        ARRAY[spelled, replace(spelled, '-', '_'), replace(spelled, '_', '-'), translate(spelled, '_-', '')]
+    LOOP
         IF EXISTS (SELECT FROM senses.word_form WHERE form = variant AND plausible) THEN
             RETURN variant;
         END IF;

@@ -32,26 +32,38 @@ RETURNS TABLE (id integer, synset text, pos text, lemma text, sense_key text, ra
     place integer, prior float8)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
     SELECT DISTINCT ON (s.synset) s.synset, s.synset_name, s.pos, s.lemma, s.sense_key, s.rank::integer,
-           s.tag_count,
-           f.position * 1000 + s.rank, 0.6 * ln(1 + s.tag_count) - 0.8 * ln(s.rank)
+           s.tag_count, f.position * 1000 + s.rank, 0.6 * ln(1 + s.tag_count) - 0.8 * ln(s.rank)
     FROM senses.word_form f JOIN senses.sense s ON s.lemma = f.lemma AND senses._word_class(s.pos) = f.pos
     WHERE f.form = $1 COLLATE "C" AND f.plausible
     ORDER BY s.synset, f.position
 $$;
 
+-- PL/pgSQL keeps its plan, and planning is most of a lookup's time.
+CREATE OR REPLACE FUNCTION senses._lookup(word text, wanted_pos text)
+RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer,
+    definition text, examples text[])
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+DECLARE
+    spelled text := senses._form(word);
+    wanted text := senses._pos_filter(wanted_pos);
+    named integer := CASE WHEN word ~ '[0-9]' THEN senses._find_synset(word) END;
+BEGIN
+    RETURN QUERY SELECT s.synset, s.lemma, s.pos, s.sense_key, s.rank, s.tag_count, y.definition, y.examples
+    FROM (SELECT id, synset, pos, lemma, sense_key, rank, tag_count, place FROM senses._senses(spelled)
+          UNION ALL
+          SELECT synset, synset_name, pos, lemma, sense_key, rank, tag_count, member FROM senses.sense
+          WHERE synset = named) s
+    JOIN senses.synset y USING (id)
+    WHERE wanted IS NULL OR senses._word_class(s.pos) = wanted
+    ORDER BY s.place;
+END $$;
+
 CREATE OR REPLACE FUNCTION senses.lookup(word text, pos text DEFAULT NULL)
 RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer,
     definition text, examples text[])
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT s.synset, s.lemma, s.pos, s.sense_key, s.rank, s.tag_count, y.definition, y.examples
-    FROM senses._form(word) form, senses._pos_filter($2) wanted, senses._find_synset(word) named, LATERAL (
-        SELECT id, synset, pos, lemma, sense_key, rank, tag_count, place FROM senses._senses(form)
-        UNION ALL
-        SELECT synset, synset_name, pos, lemma, sense_key, rank, tag_count, member FROM senses.sense
-        WHERE synset = named
-    ) s JOIN senses.synset y USING (id)
-    WHERE wanted IS NULL OR senses._word_class(s.pos) = wanted
-    ORDER BY s.place
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
+    SELECT * FROM senses._lookup(word, $2)
 $$;
 COMMENT ON FUNCTION senses.lookup IS
     'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset.';
@@ -61,9 +73,11 @@ CREATE OR REPLACE FUNCTION senses._content_words(content text)
 RETURNS TABLE (place integer, word text, form text)
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
 DECLARE
-    words text[] := ARRAY(SELECT (regexp_matches(normalize(content),
-        '[[:alnum:]]+(?:[''’](?![sS]\M)[[:alpha:]]+)*', 'g'))[1]);
-    stop_words text[] := (SELECT w.stop_words FROM senses.wordnet w);
+    -- The ranges are Latin's accented letters, which a database in the locale "C" doesn't know.
+    words text[] COLLATE "default" := ARRAY(SELECT (regexp_matches(
+        normalize(content COLLATE "default"),
+        '[[:alnum:]À-ÖØ-öø-ɏ]+(?:[''’](?![sS]\M)[[:alpha:]]+)*', 'g'))[1]);
+    stop_words text[] COLLATE "default" := (SELECT w.stop_words FROM senses.wordnet w);
     size integer;
 BEGIN
     place := 1;
@@ -74,8 +88,7 @@ BEGIN
             FROM generate_series(2, least(4, cardinality(words) - place + 1)) n,
                  lower(array_to_string(words[place:place + n - 1], '_')) phrase
             JOIN senses.word_form f ON f.form IN (phrase COLLATE "C", replace(phrase, '_', '-') COLLATE "C")
-                AND f.plausible
-            WHERE lower(words[place + n - 1]) <> ALL (stop_words)
+            WHERE f.plausible AND lower(words[place + n - 1]) <> ALL (stop_words)
             ORDER BY n DESC LIMIT 1;
             size := coalesce(size, 1);
             word := array_to_string(words[place:place + size - 1], ' ');

@@ -1,6 +1,6 @@
 -- The hypernym taxonomy. Each synset holds its ancestors, itself first and then deepest first.
 
--- Where in `a` the least common subsumer stands, or NULL.
+-- Where in `a` the first ancestor that `b` shares stands, or NULL.
 CREATE OR REPLACE FUNCTION senses._lcs_place(a integer[], b integer[]) RETURNS integer
 LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE AS $$
 DECLARE
@@ -28,13 +28,21 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.lcs(a text, b text) RETURNS text
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 2000 AS $$
 DECLARE
+    x integer[];
+    y integer[];
+    shared integer;
     result text;
 BEGIN
-    SELECT (SELECT name FROM senses.synset WHERE id = x.ancestors[senses._lcs_place(x.ancestors, y.ancestors)])
-    INTO result FROM senses.synset x, senses.synset y WHERE x.name = a COLLATE "C" AND y.name = b COLLATE "C";
-    RETURN CASE WHEN FOUND THEN result ELSE senses.lcs(senses.synset_name(a), senses.synset_name(b)) END;
+    SELECT ancestors INTO x FROM senses.synset WHERE name = a COLLATE "C";
+    SELECT ancestors INTO y FROM senses.synset WHERE name = b COLLATE "C";
+    IF x IS NULL OR y IS NULL THEN
+        RETURN senses.lcs(senses.synset_name(a), senses.synset_name(b));
+    END IF;
+    shared := x[senses._lcs_place(x, y)];
+    SELECT name INTO result FROM senses.synset WHERE id = shared;
+    RETURN result;
 END $$;
 COMMENT ON FUNCTION senses.lcs IS
     'The deepest ancestor that two synsets share, the first by name among ties; or NULL.';
@@ -71,7 +79,8 @@ CREATE OR REPLACE FUNCTION senses.descendants(synset text)
 RETURNS TABLE (synset text, distance integer, depth integer)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT y.name, y.distances[array_position(y.ancestors, self)]::integer, y.depths[1]::integer
-    FROM senses._synset_id($1) self JOIN senses.synset y ON y.ancestors @> ARRAY[self] AND y.id <> self
+    FROM senses._synset_id($1) self
+    JOIN senses.synset y ON y.id = ANY ((SELECT descendants FROM senses.synset WHERE id = self)::integer[])
     ORDER BY 2, 1
 $$;
 COMMENT ON FUNCTION senses.descendants IS 'The synsets below a synset, instances included, nearest first.';
@@ -96,11 +105,15 @@ $$;
 COMMENT ON FUNCTION senses.hypernym_paths IS 'Each path from a root down to a synset, longest first.';
 
 CREATE OR REPLACE VIEW senses.information_contents AS
-SELECT 'intrinsic' AS source, name AS synset, contents[1] AS content FROM senses.synset WHERE pos IN ('n', 'v')
-UNION ALL
-SELECT source, name, content FROM senses.information_content JOIN senses.synset ON id = synset;
+SELECT source, synset, content FROM senses.information_content WHERE content < 'Infinity';
 COMMENT ON VIEW senses.information_contents IS
     '-ln P(synset), by source. A synset that a source never counted has no row.';
+
+CREATE OR REPLACE FUNCTION senses._has_contents(source text) RETURNS boolean
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT EXISTS (SELECT FROM senses.information_content
+                   WHERE key = (SELECT name FROM senses.synset WHERE id = 0) || $1 COLLATE "C")
+$$;
 
 -- The shortest path from a synset up to an ancestor or, for NULL, to a root.
 CREATE OR REPLACE FUNCTION senses._path_to(synset text, ancestor text) RETURNS text[]

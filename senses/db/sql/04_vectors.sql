@@ -34,7 +34,7 @@ CREATE OR REPLACE FUNCTION senses._scaled(embedding pgvector.halfvec, factor flo
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT embedding::pgvector.vector OPERATOR(pgvector.*)
         array_fill(CASE WHEN abs(factor) < 1e-6 THEN 0 ELSE factor END::real,
-        ARRAY[pgvector.vector_dims(embedding)])::pgvector.vector
+                   ARRAY[pgvector.vector_dims(embedding)])::pgvector.vector
 $$;
 
 CREATE OR REPLACE FUNCTION senses._synset_vector(model integer, synset text) RETURNS pgvector.halfvec
@@ -50,8 +50,9 @@ DECLARE
     spelling text COLLATE "C";
     result pgvector.halfvec;
 BEGIN
-    FOREACH spelling IN ARRAY ARRAY[word, replace(word, ' ', '_'), senses._spelled(word),
-        initcap(senses._spelled(word))] LOOP
+    FOREACH spelling IN ARRAY
+        ARRAY[word, replace(word, ' ', '_'), senses._spelled(word), initcap(senses._spelled(word))]
+    LOOP
         SELECT v.embedding INTO result FROM senses.word_vector v WHERE v.model = $1 AND v.word = spelling;
         IF FOUND THEN
             RETURN result;
@@ -64,8 +65,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._check_query(query pgvector.halfvec, k integer, model senses.model)
-RETURNS void
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+RETURNS void LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     IF k IS NULL OR k < 0 THEN
         PERFORM senses._invalid('k must be 0 or more');
@@ -77,57 +77,71 @@ BEGIN
     END IF;
 END $$;
 
--- The k best rows of `source`, which has `key` and `embedding`, that pass `filter`. HNSW gives 100
--- candidates; where fewer than k of them pass, or k is large, an exact scan does. In the SQL that
--- is passed, $2 is `argument`.
+-- The k rows nearest a query, but for some keys. `indexed` and `qualified` are SQL that gives `key`
+-- and `embedding`. HNSW takes candidates from the first, and they must pass `filter`. Where too few
+-- do, the second, of at most `size` rows, is scanned exactly.
 CREATE OR REPLACE FUNCTION senses._search(
-    source text, filter text, argument text[], query pgvector.halfvec, k integer)
+    indexed text, filter text, qualified text, size integer, excluded text[], query pgvector.halfvec, k integer)
 RETURNS TABLE (key text, score float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET hnsw.ef_search = 100 SET hnsw.iterative_scan = off SET enable_indexscan = on SET jit = off AS $$
+SET hnsw.ef_search = 100 SET hnsw.iterative_scan = relaxed_order SET enable_indexscan = on SET jit = off AS $$
 DECLARE
+    candidates bigint := greatest(k * 2.5, 100);
     keys text[];
     scores float8[];
 BEGIN
     IF query IS NULL THEN
         RETURN;
-    ELSIF k <= 40 THEN
+    END IF;
+    -- A candidate costs as much as scanning some 20 rows. Only the first 100 are sure to come in order.
+    WHILE candidates <= least(size / 25, 2000) LOOP
         EXECUTE format(
             'SELECT array_agg(key), array_agg(1 - distance) FROM (
                  SELECT * FROM (
                      SELECT key, embedding::pgvector.halfvec(%s) OPERATOR(pgvector.<=>) $1 AS distance
-                     FROM (%s) source ORDER BY 2 LIMIT 100) near
-                 WHERE %s LIMIT $3) passed', pgvector.vector_dims(query), source, filter)
-        INTO keys, scores USING query, argument, k;
-    END IF;
-    IF cardinality(keys) = k THEN
-        RETURN QUERY SELECT * FROM unnest(keys, scores);
-    ELSE
-        RETURN QUERY EXECUTE format(
-            'SELECT key, senses._cosine(embedding, $1) FROM (%s) source WHERE %s ORDER BY 2 DESC, 1 LIMIT $3',
-                source, filter)
-        USING query, argument, k;
-    END IF;
+                     FROM (%s) source ORDER BY 2 LIMIT $4) near
+                 WHERE key <> ALL ($2) AND %s %s LIMIT $3) passed',
+            pgvector.vector_dims(query), indexed, filter, CASE WHEN candidates > 100 THEN 'ORDER BY distance + 0' END)
+        INTO keys, scores USING query, excluded, k, candidates;
+        IF cardinality(keys) = k THEN
+            RETURN QUERY SELECT * FROM unnest(keys, scores);
+            RETURN;
+        END IF;
+        candidates := candidates * 8;
+    END LOOP;
+    RETURN QUERY EXECUTE format(
+        'SELECT key, senses._cosine(embedding, $1) FROM (%s) source WHERE key <> ALL ($2)
+         ORDER BY 2 DESC, 1 LIMIT $3', qualified)
+    USING query, excluded, k;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._nearest(
     query pgvector.halfvec, k integer, under text, model senses.model, pos text, excluded text[])
 RETURNS TABLE (synset text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
-    filter text := 'key <> ALL ($2)';
+    every text := format('SELECT synset AS key, embedding FROM senses.synset_vector_%s', model.id);
+    top integer := senses._synset_id(under);
+    wanted text := senses._pos_filter(pos);
+    filter text := 'true';
+    qualified text := every || ' WHERE true';
+    size integer := model.synsets;
+    first_id integer;
+    end_id integer;
 BEGIN
     PERFORM senses._check_query(query, k, model);
-    IF under IS NOT NULL THEN
-        filter := filter || format(
-            ' AND key IN (SELECT name FROM senses.synset WHERE ancestors @> ARRAY[%1$s] AND id <> %1$s)',
-            senses._synset_id(under));
+    IF top IS NOT NULL THEN
+        size := least(size, (SELECT cardinality(descendants) FROM senses.synset WHERE id = top));
+        filter := format('(SELECT %s = ANY (ancestors[2:]) FROM senses.synset WHERE name = key)', top);
+        qualified := qualified
+            || format(' AND id = ANY ((SELECT descendants FROM senses.synset WHERE id = %s)::integer[])', top);
     END IF;
-    IF pos IS NOT NULL THEN
-        filter := filter || format($f$ AND senses._word_class(split_part(key, '.', -2)) = %L$f$, senses._pos_filter(pos));
+    IF wanted IS NOT NULL THEN
+        SELECT class_bounds[i], class_bounds[i + 1] INTO first_id, end_id FROM senses.wordnet, strpos('nvar', wanted) i;
+        size := least(size, end_id - first_id);
+        filter := filter || format($f$ AND senses._word_class(split_part(key, '.', -2)) = %L$f$, wanted);
+        qualified := qualified || format(' AND id >= %s AND id < %s', first_id, end_id);
     END IF;
-    RETURN QUERY SELECT * FROM senses._search(
-        format('SELECT synset AS key, embedding FROM senses.synset_vector_%s', model.id), filter, excluded,
-        query, k);
+    RETURN QUERY SELECT * FROM senses._search(every, filter, qualified, size, excluded, query, k);
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.nearest(
@@ -165,16 +179,17 @@ RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS
     SELECT * FROM senses._nearest_to($1, k, under, model, pos, rerank)
 $$;
 COMMENT ON FUNCTION senses.nearest(text, integer, text, text, text, text) IS
-    'The k other synsets nearest a synset, by cosine; perhaps only those under an ancestor or of a part of speech, or re-ranked by a measure.';
+    'The k other synsets nearest a synset, by cosine; perhaps only those under an ancestor or of a part '
+    'of speech, or re-ranked by a measure.';
 
 CREATE OR REPLACE FUNCTION senses.nearest_words(word text, k integer DEFAULT 10, model text DEFAULT 'default')
 RETURNS TABLE (word text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
     SELECT near.*
     FROM senses._model_named(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
-         senses._search(
-             format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s', m.id,
-             m.indexed_words),
-             'key <> ALL ($2)', ARRAY[$1, senses._spelled($1)], query, k) near
+         format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s',
+                m.id, m.indexed_words) source,
+         senses._search(source, 'true', source, least(m.words, m.indexed_words), ARRAY[$1, senses._spelled($1)],
+                        query, k) near
 $$;
 COMMENT ON FUNCTION senses.nearest_words IS 'The k words nearest a word, among the model''s indexed words.';
 
@@ -184,8 +199,7 @@ CREATE OR REPLACE FUNCTION senses._main_sense(
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 BEGIN
     SELECT v.synset, v.embedding INTO synset, embedding
-    FROM senses._meanings(given) s JOIN senses.synset_vector v ON v.model = $2.id
-         AND v.synset = s.synset COLLATE "C"
+    FROM senses._meanings(given) s JOIN senses.synset_vector v ON v.model = $2.id AND v.id = s.id
     ORDER BY s.prior DESC, s.id LIMIT 1;
     IF NOT FOUND THEN
         PERFORM senses._missing(format('vector in the model "%s"', model.name), given, NULL);

@@ -1,11 +1,8 @@
 -- The similarity of two synsets. The weights of hybrid and strict were chosen on the development
 -- parts of MEN and SimVerb.
-
--- Lin's measure. An infinite content, that of a synset never counted, gives 0.
-CREATE OR REPLACE FUNCTION senses._lin(shared float8, a float8, b float8) RETURNS float8
-LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT CASE WHEN a + b > 0 THEN 2 * shared / (a + b) ELSE 1 END
-$$;
+--
+-- Each family of measures first takes its arguments for names, which they mostly are, and calls
+-- itself again if they are not. Two queries of one table each start sooner than a join of the two.
 
 -- A cosine on a scale from 0 to 1. Unrelated vectors scatter around 0, and keep their order.
 CREATE OR REPLACE FUNCTION senses._closeness(cosine float8) RETURNS float8
@@ -24,121 +21,139 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT CASE WHEN antonyms THEN 0.15 * score ELSE score END
 $$;
 
--- The contents of two synsets and of their most informative common ancestor, by a named source.
-CREATE OR REPLACE FUNCTION senses._contents(
-    wanted text, a integer[], b integer[], OUT of_a float8, OUT of_b float8, OUT shared float8)
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+-- path, wup and lch; and for strict, `path` without the virtual root.
+CREATE OR REPLACE FUNCTION senses._by_edges(a text, b text, measure text) RETURNS float8
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 2000 AS $$
+DECLARE
+    x record;
+    y record;
+    place integer;
+    edges integer;
+    depth float8;
 BEGIN
-    SELECT coalesce(max(content) FILTER (WHERE synset = a[1]), 'Infinity'),
-           coalesce(max(content) FILTER (WHERE synset = b[1]), 'Infinity'),
-           coalesce(max(content) FILTER (WHERE synset = ANY (a) AND synset = ANY (b)), 0)
-    INTO of_a, of_b, shared
-    FROM senses.information_content WHERE source = wanted COLLATE "C" AND synset = ANY (a || b[1]);
-    IF shared = 0 AND NOT EXISTS (SELECT FROM senses.information_content WHERE source = wanted COLLATE "C") THEN
-        PERFORM senses._missing('information content', wanted, 'Add one with `senses load-ic`.');
+    SELECT pos, ancestors, distances, root_distance, depths, taxonomy_depth INTO x
+    FROM senses.synset WHERE name = a COLLATE "C";
+    SELECT pos, ancestors, distances, root_distance INTO y FROM senses.synset WHERE name = b COLLATE "C";
+    IF x.pos IS NULL OR y.pos IS NULL THEN
+        RETURN senses._by_edges(senses.synset_name(a), senses.synset_name(b), measure);
+    ELSIF x.pos <> y.pos OR x.root_distance IS NULL THEN
+        RETURN NULL;
+    ELSIF measure = 'wup' THEN  -- the virtual root's depth is 1
+        place := senses._lcs_place(x.ancestors, y.ancestors);
+        edges := x.distances[place] + y.distances[array_position(y.ancestors, x.ancestors[place])];
+        depth := coalesce(x.depths[place] + 1, 1);
+        RETURN 2 * depth / (2 * depth + coalesce(edges, x.root_distance + y.root_distance));
     END IF;
+    edges := senses._distance(x.ancestors, x.distances, y.ancestors, y.distances);
+    IF measure <> 'rootless' THEN
+        edges := least(edges, x.root_distance + y.root_distance);
+    END IF;
+    RETURN CASE measure WHEN 'lch' THEN -ln((edges + 1)::float8 / (2 * x.taxonomy_depth))
+                        ELSE 1 / (edges + 1)::float8 END;
 END $$;
 
-CREATE OR REPLACE FUNCTION senses.similarity(
-    a text, b text, measure text DEFAULT 'hybrid', model text DEFAULT 'default', ic text DEFAULT 'intrinsic')
-RETURNS float8 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 2000 AS $$
+-- resnik, lin and jcn. An infinite content, that of a synset never counted, gives 0 by the last two.
+CREATE OR REPLACE FUNCTION senses._by_content(a text, b text, measure text, ic text) RETURNS float8
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 2000 AS $$
 DECLARE
-    pair record;
+    a_key text COLLATE "C" := a || ic;
+    b_key text COLLATE "C" := b || ic;
+    x record;
+    y record;
+    shared float8;
+BEGIN
+    SELECT pos, content, ancestors, contents INTO x FROM senses.information_content WHERE key = a_key;
+    SELECT pos, content, ancestors INTO y FROM senses.information_content WHERE key = b_key;
+    IF x.pos IS NULL OR y.pos IS NULL THEN
+        IF NOT senses._has_contents(ic) THEN
+            PERFORM senses._missing('information content', ic, 'Add one with `senses load-ic`.');
+        END IF;
+        RETURN senses._by_content(senses.synset_name(a), senses.synset_name(b), measure, ic);
+    END IF;
+    shared := coalesce(x.contents[senses._lcs_place(x.ancestors, y.ancestors)], 0);
+    RETURN CASE
+        WHEN x.pos <> y.pos OR x.content IS NULL THEN NULL
+        WHEN measure = 'resnik' THEN shared
+        WHEN a = b OR x.content + y.content <= 2 * shared THEN
+            CASE measure WHEN 'lin' THEN 1 ELSE 1e300::float8 END  -- NLTK's infinity
+        WHEN measure = 'lin' THEN 2 * shared / (x.content + y.content)
+        ELSE 1 / (x.content + y.content - 2 * shared) END;
+END $$;
+
+-- cosine, tanimoto, hybrid and strict.
+CREATE OR REPLACE FUNCTION senses._by_vectors(a text, b text, measure text, model text, ic text)
+RETURNS float8 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 4000 AS $$
+DECLARE
     u pgvector.halfvec;
     v pgvector.halfvec;
-    place integer;
-    of_a float8;
-    of_b float8;
-    shared float8;
-    score float8;
+    id integer;
+    cosine float8;
+    lin float8;
+    pair record;
 BEGIN
-    SELECT x.pos AS a_pos, x.ancestors AS a, x.distances AS a_distances, x.contents AS a_contents, x.depths,
-           y.pos AS b_pos, y.ancestors AS b, y.distances AS b_distances, y.contents[1] AS b_content,
-           x.root_distance + y.root_distance AS by_root, x.taxonomy_depth, y.id = ANY (x.antonyms) AS antonyms
-    INTO pair FROM senses.synset x, senses.synset y WHERE x.name = a COLLATE "C" AND y.name = b COLLATE "C";
-    IF NOT FOUND THEN
-        RETURN senses.similarity(senses.synset_name(a), senses.synset_name(b), measure, model, ic);
-    END IF;
-    place := senses._lcs_place(pair.a, pair.b);
-
-    IF measure IN ('wup', 'path', 'lch') THEN
-        IF pair.a_pos <> pair.b_pos OR pair.by_root IS NULL THEN
-            RETURN NULL;
-        ELSIF measure = 'wup' THEN  -- by_root is the way through the virtual root, whose depth is 1
-            score := 2 * coalesce(pair.depths[place] + 1, 1);
-            RETURN score / (score + coalesce(pair.a_distances[place] + pair.b_distances[array_position(pair.b,
-                pair.a[place])], pair.by_root));
-        END IF;
-        score := 1 + least(senses._distance(pair.a, pair.a_distances, pair.b, pair.b_distances), pair.by_root);
-        RETURN CASE measure WHEN 'path' THEN 1 / score ELSE -ln(score / (2 * pair.taxonomy_depth)) END;
-    END IF;
-
-    IF ic <> 'intrinsic' THEN
-        SELECT * INTO of_a, of_b, shared FROM senses._contents(ic, pair.a, pair.b);
+    IF model = 'default' THEN  -- straight from its partition, which is quicker
+        SELECT embedding INTO u FROM senses.synset_vector_1 WHERE synset = a COLLATE "C";
+        SELECT embedding INTO v FROM senses.synset_vector_1 WHERE synset = b COLLATE "C";
     ELSE
-        of_a := pair.a_contents[1];
-        of_b := pair.b_content;
-        shared := coalesce(pair.a_contents[place], 0);
-        -- Under multiple inheritance, a shallower common ancestor may be the more informative.
-        IF place < cardinality(pair.a) AND cardinality(pair.a) > pair.depths[1] + 1 THEN
-            FOR i IN place + 1 .. cardinality(pair.a) LOOP
-                IF pair.a_contents[i] > shared AND pair.a[i] = ANY (pair.b) THEN
-                    shared := pair.a_contents[i];
-                END IF;
-            END LOOP;
-        END IF;
+        id := (senses._model_named(model)).id;
+        u := senses._synset_vector(id, a);
+        v := senses._synset_vector(id, b);
     END IF;
-
-    IF measure IN ('hybrid', 'strict', 'cosine', 'tanimoto') THEN
-        IF model = 'default' THEN  -- straight from its partition, which is quicker
-            SELECT x.embedding, y.embedding INTO u, v FROM senses.synset_vector_1 x, senses.synset_vector_1 y
-            WHERE x.synset = a COLLATE "C" AND y.synset = b COLLATE "C";
-        ELSE
-            SELECT senses._synset_vector(id, a), senses._synset_vector(id, b) INTO u, v
-            FROM senses._model_named(model);
-        END IF;
-        score := CASE WHEN measure = 'tanimoto' THEN senses._tanimoto(u, v) ELSE senses._cosine(u, v) END;
-        IF measure IN ('cosine', 'tanimoto') OR score IS NULL THEN
-            RETURN score;
-        ELSIF a = b THEN
-            RETURN 1;
-        END IF;
-        shared := CASE WHEN place IS NULL THEN 0 ELSE senses._lin(shared, of_a, of_b) END;
-        IF measure = 'hybrid' THEN
-            score := senses._closeness(score);
-            RETURN senses._hybrid(score, shared);
-        END IF;
-        score := greatest(score, 0);
-        RETURN senses._for_antonyms(0.5 * score + 0.5 * CASE
-            WHEN senses._word_class(pair.a_pos) <> senses._word_class(pair.b_pos) THEN 0
-            WHEN pair.by_root IS NULL THEN score ^ 3  -- adjectives and adverbs have only their vectors
-            ELSE 0.55 * shared ^ 2 + 0.45 * coalesce(1.0 / (1 + senses._distance(pair.a, pair.a_distances,
-                pair.b, pair.b_distances)), 0)
-            END, pair.antonyms);
+    IF u IS NULL OR v IS NULL THEN
+        SELECT senses.synset_name(a) AS a, senses.synset_name(b) AS b INTO pair;
+        RETURN CASE WHEN pair.a <> a OR pair.b <> b THEN senses._by_vectors(pair.a, pair.b, measure, model, ic) END;
+    ELSIF measure = 'tanimoto' THEN
+        RETURN senses._tanimoto(u, v);
     END IF;
-
-    IF measure NOT IN ('resnik', 'lin', 'jcn') THEN
-        PERFORM senses._invalid(format(
-            'no measure "%s"; synsets have hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin and jcn, '
-            'and words also avgsim, maxsim, globalsim, avgsimc, maxsimc and senseembed', measure));
+    cosine := senses._cosine(u, v);
+    IF measure = 'cosine' THEN
+        RETURN cosine;
     END IF;
-    RETURN CASE
-        WHEN pair.a_pos <> pair.b_pos OR pair.by_root IS NULL THEN NULL
-        WHEN measure = 'resnik' THEN shared
-        WHEN measure = 'lin' THEN CASE WHEN a = b THEN 1 ELSE senses._lin(shared, of_a, of_b) END
-        WHEN a = b OR of_a + of_b - 2 * shared <= 0 THEN 1e300  -- NLTK's infinity
-        ELSE 1 / (of_a + of_b - 2 * shared) END;
+    lin := coalesce(senses._by_content(a, b, 'lin', ic), 0);
+    IF a = b THEN
+        RETURN 1;
+    ELSIF measure = 'hybrid' THEN
+        cosine := senses._closeness(cosine);
+        RETURN senses._hybrid(cosine, lin);
+    END IF;
+    cosine := greatest(cosine, 0);
+    SELECT senses._word_class(x.pos) AS a_class, senses._word_class(y.pos) AS b_class,
+           y.id = ANY (x.antonyms) AS antonyms
+    INTO pair FROM senses.synset x, senses.synset y WHERE x.name = a COLLATE "C" AND y.name = b COLLATE "C";
+    RETURN senses._for_antonyms(0.5 * cosine + 0.5 * CASE
+        WHEN pair.a_class <> pair.b_class THEN 0
+        WHEN pair.a_class IN ('a', 'r') THEN cosine ^ 3  -- they have only their vectors
+        ELSE 0.55 * lin ^ 2 + 0.45 * coalesce(senses._by_edges(a, b, 'rootless'), 0) END, pair.antonyms);
 END $$;
+
+CREATE OR REPLACE FUNCTION senses._by_no_measure(measure text) RETURNS float8
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    RETURN senses._invalid(format(
+        'no measure "%s"; synsets have hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin and jcn, '
+        'and words also avgsim, maxsim, globalsim, avgsimc, maxsimc and senseembed', measure));
+END $$;
+
+-- The planner inlines this, so that a constant measure costs nothing to choose.
+CREATE OR REPLACE FUNCTION senses.similarity(
+    a text, b text, measure text DEFAULT 'hybrid', model text DEFAULT 'default', ic text DEFAULT 'intrinsic')
+RETURNS float8 LANGUAGE sql STABLE PARALLEL SAFE COST 4000 AS $$
+    SELECT CASE WHEN measure IN ('hybrid', 'strict', 'cosine', 'tanimoto')
+                    THEN senses._by_vectors(a, b, measure, model, ic)
+                WHEN measure IN ('path', 'wup', 'lch') THEN senses._by_edges(a, b, measure)
+                WHEN measure IN ('resnik', 'lin', 'jcn') THEN senses._by_content(a, b, measure, ic)
+                ELSE senses._by_no_measure(measure) END
+$$;
 COMMENT ON FUNCTION senses.similarity IS
-    'How alike two synsets are, by hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin or jcn. NULL where the measure is undefined.';
+    'How alike two synsets are, by hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin or jcn. '
+    'NULL where the measure is undefined.';
 
 CREATE OR REPLACE FUNCTION senses.explain_similarity(a text, b text, model text DEFAULT 'default')
 RETURNS TABLE (synset_a text, synset_b text, lcs text, path_a text[], path_b text[], cosine float8, lin float8,
     from_vectors float8, from_taxonomy float8)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 1 AS $$
     SELECT senses.synset_name(a), senses.synset_name(b), lcs, senses._path_to(a, lcs), senses._path_to(b, lcs),
-           cosine,
-           senses.similarity(a, b, 'lin'), senses._closeness(cosine),
+           cosine, senses.similarity(a, b, 'lin'), senses._closeness(cosine),
            greatest(senses.similarity(a, b, 'hybrid', model) - senses._closeness(cosine), 0)
     FROM senses.lcs(a, b) lcs, senses.similarity(a, b, 'cosine', model) cosine
 $$;

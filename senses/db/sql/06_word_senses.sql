@@ -28,8 +28,8 @@ BEGIN
     WHERE v.model = $1 AND v.word = spelled
         AND (pos IS NULL OR senses._word_class(split_part(v.synset, '.', -2)) = pos);
     IF NOT FOUND THEN
-        RETURN QUERY SELECT v FROM senses._weighted_senses($2, $3, NULL) s,
-            senses._synset_vector($1, s.synset) v WHERE v IS NOT NULL;
+        RETURN QUERY SELECT v
+        FROM senses._weighted_senses($2, $3, NULL) s, senses._synset_vector($1, s.synset) v WHERE v IS NOT NULL;
     END IF;
 END $$;
 
@@ -50,8 +50,8 @@ BEGIN
         RETURN result;
     END IF;
     RETURN coalesce(senses._word_vector(model, word),
-                    (SELECT pgvector.avg(v::pgvector.vector)
-                        FROM senses._sense_vectors(model, word) v)::pgvector.halfvec);
+                    (SELECT pgvector.avg(v::pgvector.vector)::pgvector.halfvec
+                     FROM senses._sense_vectors(model, word) v));
 END $$;
 
 -- The direction of a text's content words but for one.
@@ -70,8 +70,8 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 20 SET jit = off AS $$
         SELECT form, (SELECT pgvector.sum(o.direction) FROM words o WHERE o.form <> w.form) AS context
         FROM (SELECT DISTINCT form FROM words) w
     )
-    SELECT w.place, w.word, s.synset, (row_number() OVER (PARTITION BY w.place
-    ORDER BY s.weight DESC, s.id))::integer,
+    SELECT w.place, w.word, s.synset,
+           (row_number() OVER (PARTITION BY w.place ORDER BY s.weight DESC, s.id))::integer,
            exp(s.weight) / sum(exp(s.weight)) OVER (PARTITION BY w.place),
            (SELECT definition FROM senses.synset y WHERE y.id = s.id)
     FROM words w JOIN others USING (form), senses._weighted_senses(w.form, NULL, context) s

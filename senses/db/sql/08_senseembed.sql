@@ -44,27 +44,25 @@ BEGIN
             SELECT s.lemma COLLATE "C", 3, s.synset_name FROM senses.sense s WHERE s.synset = ANY (preserved)
             UNION ALL
             SELECT senses._untagged(y.name), 4, y.name FROM senses.synset y
-            WHERE y.id = ANY (ARRAY(SELECT unnest(x.ancestors[2:]) FROM senses.synset x
-                WHERE x.id = ANY (preserved)))
+            WHERE y.id = ANY (ARRAY(SELECT unnest(x.ancestors[2:]) FROM senses.synset x WHERE x.id = ANY (preserved)))
               AND senses._cosine(senses._member_vector(model, senses._untagged(y.name)), own) >= delta
             UNION ALL
-            SELECT near.word, 6, NULL FROM senses.nearest_words(word, m,
-                   coalesce(neighbour_model, model.name)) near
+            SELECT near.word, 6, NULL FROM senses.nearest_words(word, m, coalesce(neighbour_model, model.name)) near
         ) found (member, step, synset) ORDER BY lower(found.member), found.step, found.synset) once
     ORDER BY 2, 1;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.sense_embed(
     word text, context text DEFAULT NULL, model text DEFAULT 'default', delta float8 DEFAULT 0.5,
-    m integer DEFAULT 10,
-    neighbour_model text DEFAULT NULL, pos text DEFAULT NULL)
+    m integer DEFAULT 10, neighbour_model text DEFAULT NULL, pos text DEFAULT NULL)
 RETURNS TABLE (member text, step integer, synset text, embedding pgvector.halfvec)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT * FROM senses._members(word, senses._preserved(word, senses._pos_filter(pos), context), delta, m,
-           senses._model_named(model), neighbour_model)
+                                  senses._model_named(model), neighbour_model)
 $$;
 COMMENT ON FUNCTION senses.sense_embed IS
-    'Algorithm I of Mudigonda and Sharma: a word''s set, with the step that added each member (3 lemmas, 4 hypernyms, 6 neighbours).';
+    'Algorithm I of Mudigonda and Sharma: a word''s set, with the step that added each member '
+    '(3 lemmas, 4 hypernyms, 6 neighbours).';
 
 -- Algorithm II, step 2: the words that join one side's set.
 CREATE OR REPLACE FUNCTION senses._extension(

@@ -12,8 +12,7 @@ BEGIN
         SELECT s.*, (SELECT y.antonyms FROM senses.synset y WHERE y.id = s.id) AS opposites
         FROM senses._weighted_senses(a, pos_a, senses._context(context_a, a), senses.synset_name(sense_a)) s
     ), y AS MATERIALIZED (
-        SELECT * FROM senses._weighted_senses(b, pos_b, senses._context(context_b, b),
-               senses.synset_name(sense_b))
+        SELECT * FROM senses._weighted_senses(b, pos_b, senses._context(context_b, b), senses.synset_name(sense_b))
     )
     SELECT x.synset, y.synset, senses.similarity(x.synset, y.synset, measure, model, ic), x.weight + y.weight,
            y.id = ANY (x.opposites) FROM x, y;
@@ -85,7 +84,8 @@ BEGIN
     RETURN 0.75 * words + 0.25 * greatest(coalesce(best, words), 0);
 END $$;
 COMMENT ON FUNCTION senses.word_similarity IS
-    'How alike two words are, inflected or not, by a measure of synsets or avgsim, maxsim, globalsim, avgsimc, maxsimc, senseembed or senseembed-tanimoto. NULL for a word that it does not know.';
+    'How alike two words are, inflected or not, by a measure of synsets or avgsim, maxsim, globalsim, avgsimc, '
+    'maxsimc, senseembed or senseembed-tanimoto. NULL for a word that it does not know.';
 
 CREATE OR REPLACE FUNCTION senses.closest_senses(
     a text, b text, measure text DEFAULT 'hybrid', model text DEFAULT 'default', context_a text DEFAULT NULL,

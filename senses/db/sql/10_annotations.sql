@@ -25,15 +25,19 @@ SELECT j.name AS job, d.name,
 FROM senses.document d JOIN senses.job j ON j.id = d.job;
 COMMENT ON VIEW senses.documents IS 'A row a document, with its text as it was annotated.';
 
--- The vector of a document that is too short to store one, weighted as in jobs/passages.py.
+-- What a synset counts for in a document's vector. A common one says little about the topic.
+CREATE OR REPLACE FUNCTION senses._topic_weight(synset integer) RETURNS float8
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT 1 / (1 + sum(tag_count) / 30::float8) FROM senses.sense WHERE synset = $1
+$$;
+
+-- The vector of a document that is too short to store one.
 CREATE OR REPLACE FUNCTION senses._document_vector(job integer, document integer) RETURNS pgvector.halfvec
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 10000 SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(v.embedding, s.weight)))
-            FROM senses.passage p, unnest(p.synsets) id,
-                 LATERAL (SELECT min(synset_name) AS name, 1 / (1 + sum(tag_count) / 30::float8) AS weight
-                     FROM senses.sense WHERE synset = id) s,
-                 LATERAL (SELECT embedding FROM senses.synset_vector_1 WHERE synset = s.name OFFSET 0) v
+    RETURN (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(v.embedding, weight)))
+            FROM senses.passage p, unnest(p.synsets) used, senses._topic_weight(used) weight,
+                 LATERAL (SELECT embedding FROM senses.synset_vector_1 WHERE id = used OFFSET 0) v
             WHERE p.job = $1 AND p.document = $2);
 END $$;
 
@@ -50,8 +54,7 @@ RETURNS TABLE (start integer, length integer, token integer, sentence integer, m
     confidence float8)
 LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
     SELECT (detail & 2047)::integer, ((detail >> 11) & 1023)::integer, ((detail >> 21) & 2047)::integer,
-           ((detail >> 32) & 2047)::integer, ((detail >> 43) & 255)::integer,
-               nullif(detail >> 51, 1023) / 1000::float8
+           ((detail >> 32) & 2047)::integer, ((detail >> 43) & 255)::integer, nullif(detail >> 51, 1023) / 1000::float8
 $$;
 
 -- Two views have the same columns, and differ in how they get to an annotation. The planner has no
@@ -88,26 +91,31 @@ COMMENT ON VIEW senses.annotations IS
     'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive.';
 COMMENT ON VIEW senses.occurrences IS 'The rows of annotations; quick by synset.';
 
+CREATE OR REPLACE VIEW senses._count_changes AS
+SELECT job, synset, count FROM senses.sense_count
+UNION ALL
+SELECT job, synset, count FROM senses.sense_tally, unnest(synsets, counts) change (synset, count);
+
 CREATE OR REPLACE VIEW senses._counts AS
-SELECT job, synset, sum(count)::bigint AS count
-FROM (SELECT job, synset, count FROM senses.sense_count
-      UNION ALL
-      SELECT job, synset, count FROM senses.sense_tally, unnest(synsets, counts) change (synset, count)) changes
-GROUP BY job, synset HAVING sum(count) > 0;
+SELECT job, synset, sum(count)::bigint AS count FROM senses._count_changes GROUP BY job, synset HAVING sum(count) > 0;
 
 CREATE OR REPLACE VIEW senses.sense_counts AS
 SELECT j.name AS job, y.name AS synset, c.count
 FROM senses._counts c JOIN senses.job j ON j.id = c.job JOIN senses.synset y ON y.id = c.synset;
 COMMENT ON VIEW senses.sense_counts IS 'How often a job chose each synset.';
 
--- A stretch of a document, on one line. No passage is longer than 2,048 characters.
-CREATE OR REPLACE FUNCTION senses._excerpt(job integer, document integer, first integer, after integer)
-RETURNS text
-LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
+-- Characters of a document. No row of `passage` is longer than 2,048.
+CREATE OR REPLACE FUNCTION senses._stretch(job integer, document integer, first integer, after integer)
+RETURNS text LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    RETURN (SELECT translate(coalesce(string_agg(
-                substring(p.text FROM first - p.start_char + 1 FOR after - first), '' ORDER BY p.start_char),
-                ''), E'\n\r\t', '   ')
+    RETURN (SELECT coalesce(string_agg(substring(p.text FROM first - p.start_char + 1 FOR after - first), ''
+                                       ORDER BY p.start_char), '')
             FROM senses.passage p
             WHERE p.job = $1 AND p.document = $2 AND p.start_char > first - 2048 AND p.start_char < after);
 END $$;
+
+-- The same, on one line.
+CREATE OR REPLACE FUNCTION senses._excerpt(job integer, document integer, first integer, after integer)
+RETURNS text LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT translate(senses._stretch(job, document, first, after), E'\n\r\t', '   ')
+$$;

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,7 @@ def word_list(name: str) -> list[str]:
     return [word for line in lines if not line.startswith("#") for word in line.split()]
 
 
+@cache
 def stop_words() -> tuple[str, ...]:
     """Return the default stop list of MSSA, of training on words, and of queries."""
     return tuple(sorted({*word_list("function_words"), *word_list("auxiliaries")}))

@@ -1,0 +1,4 @@
+"""Defaults that the CLI and `Store` share, and that cost nothing to import."""
+
+INDEXED_WORDS = 200_000
+"""How many of a model's first words can be found as neighbours."""
