@@ -9,6 +9,7 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 from senses import folders
 from senses.corpus.documents import Document, ReadOptions
 from senses.db import schema
+from senses.db.job_queries import JobQueries
 from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError, SensesError
 from senses.progress import Progress, silent
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 StrPath = str | Path
 
 
-class Store(TextQueries):
+class Store(TextQueries, JobQueries):
     """A store of word meanings. One object can serve many threads.
 
     Without a URL it uses SENSES_DATABASE_URL or, without that, the embedded server.
@@ -67,11 +68,7 @@ class Store(TextQueries):
 
     def ensure_wordnet(self) -> None:
         """Load WordNet 3.0 into an empty embedded store. An external one must be loaded on purpose."""
-        if (
-            not self._is_ready
-            and self._database.embedded
-            and schema.edition(self._database) is None
-        ):
+        if not self._is_ready and self._database.embedded and not schema.edition(self._database):
             log.info("The store is empty, so WordNet 3.0 is loaded first.")
             self.load_wordnet()
         self._check()
@@ -101,10 +98,8 @@ class Store(TextQueries):
         from senses.jobs import corpora
         from senses.jobs.run import run_job
 
-        recipe, reading = (
-            Recipe.of(method, **options),
-            ReadOptions(format, encoding, text_field, id_field),
-        )
+        recipe = Recipe.of(method, **options)
+        reading = ReadOptions(format, encoding, text_field, id_field)
         if (corpus is None) == (query is None):
             raise InputError("Give either a corpus (--corpus) or a query (--query).")
         source = (

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from senses.db.client import Client, vector_text
+from senses.db.client import vector_text
+from senses.db.word_queries import WordQueries
 from senses.errors import InputError
 from senses.results import Annotation, Neighbour, Pair
 
@@ -38,7 +39,7 @@ class WordOptions(TypedDict, total=False):
     embed_unknown: bool
 
 
-class TextQueries(Client):
+class TextQueries(WordQueries):
     @functools.cached_property
     def _resources(self) -> "Resources":
         from senses.resources import Resources

@@ -47,7 +47,8 @@ def test_python(store):
 
 
 @pytest.mark.parametrize(
-    "module", ["store", "text_queries", "db.client", "db.views", "corpus.documents"]
+    "module",
+    ["store", "text_queries", "db.word_queries", "db.job_queries", "db.views", "corpus.documents"],
 )
 def test_docstrings(store, module):
     failed, attempted = doctest.testmod(

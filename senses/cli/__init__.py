@@ -7,7 +7,8 @@ import os
 import signal
 import sys
 
-from senses.cli import corpora, database, evaluation, lexicon, vectors  # noqa: F401, they register commands
+# Importing these registers their commands.
+from senses.cli import corpora, database, evaluation, lexicon, searching, vectors  # noqa: F401
 from senses.cli.app import app
 from senses.cli.output import ErrorStreamHandler, say
 from senses.errors import SensesError

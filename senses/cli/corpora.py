@@ -1,4 +1,4 @@
-"""Commands that annotate text, and that read jobs."""
+"""Commands that annotate text, and that list, show and export jobs."""
 
 import sys
 from pathlib import Path
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 JobName = Annotated[
     str | None, Option(metavar="NAME", help="[default: the corpus's name and the method's]")
 ]
-OneJob = Annotated[str | None, Option(metavar="NAME", help="[default: every job]")]
-Confidence = Annotated[float, Option(min=0, max=1, help="Leave out less certain annotations.")]
 _FAILURES_SHOWN = 10
 
 
@@ -245,114 +243,3 @@ def export(
         stream = HarmlessOutput() if sys.stdout.isatty() else sys.stdout.buffer
         count = store.export(job, format, output or stream)
     say(f"Wrote {count:,} annotations.")
-
-
-@app.command()
-def concordance(
-    synset: str,
-    job: OneJob = None,
-    k: shared.Count = 20,
-    skip: Annotated[int, Option("--skip", "--offset", min=0, help="Pass over this many rows.")] = 0,
-    width: Annotated[int, Option(min=0, help="Characters on each side.")] = 40,
-    min_confidence: Confidence = 0,
-    seed: Annotated[int | None, Option(help="Take a random sample.")] = None,
-    below: Annotated[
-        bool,
-        Option(
-            "--below", help="Include what lies below the synset, as terriers below animal.n.01."
-        ),
-    ] = False,
-    as_json: shared.Json = False,
-    url: shared.Url = None,
-) -> None:
-    """List the uses of a synset in context."""
-    with open_store(url) as store:
-        rows = store.concordance(
-            synset,
-            job,
-            k=k,
-            skip=skip,
-            width=width,
-            min_confidence=min_confidence,
-            seed=seed,
-            below=below,
-        )
-    print_table(
-        rows,
-        "before word after confidence document" + ("" if job else " job"),
-        as_json=as_json,
-        right="before",
-    )
-
-
-@app.command()
-def find(
-    synsets: Annotated[list[str] | None, Argument(metavar="SYNSET...")] = None,
-    job: OneJob = None,
-    k: shared.Count = 10,
-    match_all: Annotated[
-        bool, Option("--all", help="Only documents that have every synset.")
-    ] = False,
-    below: Annotated[
-        bool, Option("--below/--exact", help="Whether what lies below a synset counts.")
-    ] = True,
-    min_confidence: Confidence = 0,
-    metadata: Annotated[
-        str | None,
-        Option(metavar="JSON", help='What the metadata must contain, as in {"year": 2020}.'),
-    ] = None,
-    like: Annotated[
-        str | None,
-        Option(metavar="DOCUMENT", help="Find documents like this one of --job instead."),
-    ] = None,
-    as_json: shared.Json = False,
-    url: shared.Url = None,
-) -> None:
-    """Rank the documents that are about some synsets."""
-    if bool(synsets) == bool(like) or (like and not job):
-        raise InputError("Name some synsets, or else give --like DOCUMENT and --job.")
-    with open_store(url) as store:
-        if like and job:
-            return print_table(
-                store.similar_documents(job, like, k), "document score", as_json=as_json
-            )
-        rows = store.find_documents(
-            synsets or [],
-            job,
-            k=k,
-            match_all=match_all,
-            min_confidence=min_confidence,
-            metadata=_json_object(metadata),
-            below=below,
-        )
-    return print_table(
-        rows, ("" if job else "job ") + "document score hits snippet", as_json=as_json
-    )
-
-
-def _json_object(text: str | None) -> dict[str, Any] | None:
-    import json
-
-    try:
-        return None if text is None else dict(json.loads(text))
-    except (ValueError, TypeError):
-        raise InputError("""--metadata takes a JSON object, as in '{"year": 2020}'.""") from None
-
-
-@app.command()
-def compare(
-    job_a: str,
-    job_b: str,
-    by: Annotated[str, Option(metavar="synset|ancestor|lexname")] = "synset",
-    word: Annotated[str | None, Option(help="Only the senses of this word.")] = None,
-    under: shared.Under = None,
-    k: shared.Count = 20,
-    as_json: shared.Json = False,
-    url: shared.Url = None,
-) -> None:
-    """Set the senses of two jobs side by side."""
-    with open_store(url) as store:
-        rows = store.compare(job_a, job_b, by=by, under=under, word=word, k=k)
-    print_table(
-        rows, "item count_a count_b per_million_a per_million_b log_likelihood", as_json=as_json
-    )

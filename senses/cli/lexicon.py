@@ -144,7 +144,7 @@ def sense_embed(
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
-    """List a word's SenseEmbed set, with the step that added each member."""
+    """List a word's SenseEmbed set, step by step."""
     with open_store(url) as store:
         rows = store.sense_embed(
             word, context, model=model, delta=delta, m=m, neighbour_model=neighbour_model

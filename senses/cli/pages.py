@@ -1,14 +1,16 @@
-"""A document with its senses, for the terminal and as a web page."""
+"""Documents and passages, for the terminal and as a web page."""
 
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import typer
 
-from senses.cli.output import harmless
+from senses.cli.output import cell, harmless
 from senses.folders import replacing
-from senses.results import Annotation
+from senses.results import Annotation, Passage
 
 
 def _stretches(text: str, rows: Sequence[Annotation]) -> Iterator[tuple[str, Annotation | None]]:
@@ -33,6 +35,15 @@ def print_text(text: str, rows: Sequence[Annotation]) -> None:
                 typer.style(f"[{row.synset}]", fg="cyan"),
             ]
     typer.echo("".join(parts).rstrip("\n"))  # it drops the colours where they can't be seen
+
+
+def print_passages(passages: Sequence[Passage]) -> None:
+    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
+    for job, document, start, end, words, text in passages:
+        found = ", ".join(dict.fromkeys(" ".join(word.lower().split()) for word in words))
+        typer.secho(cell(f"{job}: {document}, {start}-{end}: {found}"), fg="cyan")
+        line = harmless(" ".join(text.split()))
+        typer.echo(f"{textwrap.fill(line, width) if width else line}\n")
 
 
 def write_page(

@@ -11,6 +11,13 @@ _PARAGRAPH = "\u2029"
 _FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n(---|\.\.\.)\r?\n", re.DOTALL)
 _WIKI_ASIDES = {"ref", "references", "table", "gallery", "math", "timeline", "imagemap", "score"}
 _WIKI_NON_LINKS = re.compile(r"(?i:file|image|category):|[a-z]{2,3}(-[a-z]+)?:")
+# The parser takes longest over the commonest markup, so its plain cases are settled beforehand:
+# comments, references, innermost templates and tables; and links to articles.
+_WIKI_PLAIN_ASIDES = re.compile(
+    r"<!--[^<>]*-->|<ref(?: [^<>]*)?/>|<ref(?: [^<>]*)?>[^<]*</ref>"
+    r"|\{\{(?<!\{\{\{)[^{}<]*\}\}|\{\|(?<=\n..)[^{}]*\n\|\}"
+)
+_WIKI_PLAIN_LINKS = re.compile(r"\[\[(?:[^][{}<>|:\n]+\|([^][{}<>|\n]+)|([^][{}<>|:\n]+))\]\]")
 
 
 def from_html(source: str) -> str:
@@ -38,7 +45,10 @@ def from_wikitext(source: str) -> str:
     import mwparserfromhell
     from mwparserfromhell.nodes import Heading, Tag, Text, Wikilink
 
-    code = mwparserfromhell.parse(re.sub("'{2,5}", "", source), skip_style_tags=True)
+    source = re.sub("'{2,5}", "", source)
+    for _ in range(2):  # a reference mostly holds a template
+        source = _WIKI_PLAIN_ASIDES.sub("", source)
+    code = mwparserfromhell.parse(_WIKI_PLAIN_LINKS.sub(r"\1\2", source), skip_style_tags=True)
     for i, node in enumerate(code.nodes):
         is_aside = isinstance(node, Tag) and str(node.tag).lower() in _WIKI_ASIDES
         if is_aside or (isinstance(node, Wikilink) and _WIKI_NON_LINKS.match(str(node.title))):

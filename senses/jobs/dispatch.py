@@ -28,6 +28,7 @@ class Workers(NamedTuple):
     executor: Executor
     slots: int  # tasks that run at once
     threads: int = 1  # that a task may use
+    stays: Callable[[Batch], bool] = lambda batch: False  # whether threads here do a batch instead
 
 
 @contextmanager
@@ -46,11 +47,19 @@ def in_this_process(threads: int) -> Iterator[Workers]:
 
 
 @contextmanager
-def in_processes(count: int) -> Iterator[Workers]:
+def in_processes(count: int, *, keep_small: bool) -> Iterator[Workers]:
+    """With `keep_small`, this process does a trickle's batches, as a worker may not be warm yet."""
     with process_pool(count) as pool:
         for _ in range(count):  # they start, and import, while this process prepares
             pool.submit(passages.sections, "")
-        yield Workers(pool, count)
+        yield Workers(pool, count, stays=lambda batch: keep_small and batch.size < _SMALL)
+
+
+@contextmanager
+def in_threads(count: int) -> Iterator[Workers]:
+    """Kernels release the GIL and markup's parsers don't, so processes start only for markup."""
+    with process_pool(count) as pool:
+        yield Workers(pool, count, stays=lambda batch: not any(batch.markups))
 
 
 @contextmanager
@@ -67,7 +76,8 @@ def on_cluster(address: str) -> Iterator[Workers]:
         raise SensesError(f"Can't reach the Dask scheduler at {address}: {error}") from error
     with client:
         try:
-            yield Workers(client.get_executor(pure=False), max(sum(client.nthreads().values()), 2))  # type: ignore[no-untyped-call]
+            slots = max(sum(client.nthreads().values()), 2)  # type: ignore[no-untyped-call]
+            yield Workers(client.get_executor(pure=False), slots)  # type: ignore[no-untyped-call]
         except (distributed.KilledWorker, CancelledError) as error:
             raise SensesError(
                 f"The cluster gave up on a batch ({type(error).__name__}). Run the same command again to go on."
@@ -79,23 +89,19 @@ def complete(
     assignment: Assignment,
     workers: Workers,
     position: Callable[[], int],
-    *,
-    keep_small: bool,
 ) -> Iterator[tuple[Totals, float]]:
-    """Keep the workers fed. Yield, now and then, the totals and the bytes of the corpus that are done.
-
-    With `keep_small`, this process does a trickle's batches, as a worker may not be warm yet.
-    """
-    running: dict[
-        Future[Totals], tuple[int, int]
-    ] = {}  # each one's tasks, and the bytes it is yet to count
+    """Keep the workers fed. Yield, now and then, the totals and the bytes of the corpus that are done."""
+    running: dict[Future[Totals], tuple[int, int]] = {}  # its tasks, and bytes yet to be counted
     totals, read, done = Totals(), 0, 0.0
 
     def spread(
-        size: int, annotate: Callable[[Sections], Passages], sections: list[Sections]
+        executor: Executor,
+        size: int,
+        annotate: Callable[[Sections], Passages],
+        sections: list[Sections],
     ) -> Iterator[Passages]:
         nonlocal done
-        for part in workers.executor.map(annotate, sections):
+        for part in executor.map(annotate, sections):
             done += size / len(sections)
             yield part
 
@@ -111,17 +117,16 @@ def complete(
                 return
 
     # A huge document's sections go to the workers; a thread here gathers and commits them.
-    with _thread_pool(workers.slots) as gatherers:
+    with _thread_pool(workers.slots) as gatherers, _thread_pool(workers.slots) as here:
         for batch in batches:
             if batch:
                 size, read = position() - read, position()
+                executor = here if workers.stays(batch) else workers.executor
                 if batch.is_huge:
-                    future = gatherers.submit(
-                        assignment.complete, batch, functools.partial(spread, size)
-                    )
+                    mapper = functools.partial(spread, executor, size)
+                    future = gatherers.submit(assignment.complete, batch, mapper)
                     running[future] = (batch.size // passages.SECTION + 1, 0)
                 else:
-                    place = gatherers if keep_small and batch.size < _SMALL else workers.executor
-                    running[place.submit(assignment.complete, batch)] = (1, size)
+                    running[executor.submit(assignment.complete, batch)] = (1, size)
             yield from collect(most=2 * workers.slots)
         yield from collect(most=0)

@@ -1,11 +1,11 @@
 """Running a job: plan batches, hand them to workers, then index."""
 
 import logging
+import math
 import time
 from collections.abc import Iterable, Iterator
-from concurrent.futures import (
-    ThreadPoolExecutor,
-)
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -25,7 +25,8 @@ log = logging.getLogger(__name__)
 
 _QUICK_METHODS = ("fast", "first-sense", "mssa", "mssa-d")
 _QUICK_BATCH, _SLOW_BATCH = 3_000_000, 150_000  # characters: a fraction of a second, and a second
-_SMALL_CORPUS = 1_500_000  # bytes that take less time than starting the workers would save
+# Bytes that take less time than worker processes would save, by a slow and by a quick method.
+_SMALL_CORPUS, _MODEST_CORPUS = 1_500_000, 120_000_000
 _LONG_JOB, _SETTLED = 600, 15  # seconds; an estimate is trusted after the second
 
 
@@ -60,19 +61,10 @@ def run_job(
     began = time.monotonic()
     if workers is not None and workers < 1:
         raise InputError("--workers must be at least 1.")
-    workers = workers or processes.cores()
     method = recipe.name if recipe else "import"
     name = job if job is not None else _default_name(corpus, recipe)
     is_quick = not recipe or method in _QUICK_METHODS
-    is_small = corpus.size is not None and corpus.size < _SMALL_CORPUS
-    if scheduler:
-        hiring = dispatch.on_cluster(scheduler)
-    else:
-        hiring = (
-            dispatch.in_this_process(workers)
-            if workers == 1 or is_small
-            else dispatch.in_processes(workers)
-        )
+    hiring = dispatch.on_cluster(scheduler) if scheduler else _hire(corpus, method, workers)
     with hiring as hired, connect(url) as connection:
         progress("Preparing", 0, None)
         settings = _warm_up(url, recipe) | corpus.settings
@@ -84,17 +76,10 @@ def run_job(
             if corpus.is_live:  # its readers can't wait for the end
                 ledger.index_passages(connection, id)
             planner = Planner(stored, _QUICK_BATCH if is_quick else _SLOW_BATCH)
-            batches = _recording_failures(
-                planner.batches(items, live=corpus.is_live), connection, id
-            )
+            planned = planner.batches(items, live=corpus.is_live)
+            batches = _recording_failures(planned, connection, id)
             assignment = Assignment(url, recipe, settings, run, hired.threads)
-            reports = dispatch.complete(
-                batches,
-                assignment,
-                hired,
-                corpus.position,
-                keep_small=corpus.is_live and method in METHODS,
-            )
+            reports = dispatch.complete(batches, assignment, hired, corpus.position)
             totals = _follow(reports, corpus, method, progress)
             if not planner.seen and not planner.failures:
                 raise _nothing_to_read(corpus)
@@ -110,12 +95,22 @@ def run_job(
     return JobSummary(name, method, *totals, *counts, round(time.monotonic() - began, 2))
 
 
+def _hire(
+    corpus: Corpus, method: str, workers: int | None
+) -> AbstractContextManager[dispatch.Workers]:
+    count, size = workers or processes.cores(), math.inf if corpus.size is None else corpus.size
+    if count == 1 or size < _SMALL_CORPUS:
+        return dispatch.in_this_process(count)
+    if workers is None and method in _QUICK_METHODS and size < _MODEST_CORPUS:
+        return dispatch.in_threads(count)
+    return dispatch.in_processes(count, keep_small=corpus.is_live and method in METHODS)
+
+
 def _default_name(corpus: Corpus, recipe: Recipe | None) -> str:
     if recipe is None:
         return f"{corpus.name}-import"
-    return "-".join(
-        [corpus.name, recipe.name, *([recipe.model] if recipe.model != "default" else [])]
-    )
+    model = "" if recipe.model == "default" else f"-{recipe.model}"
+    return f"{corpus.name}-{recipe.name}{model}"
 
 
 def _warm_up(url: str, recipe: Recipe | None) -> dict[str, Any]:
@@ -160,9 +155,8 @@ def _follow(
     for totals, done in reports:
         progress("Annotating", done if corpus.size else totals.words, corpus.size)
         elapsed = time.monotonic() - began
-        estimate = (
-            elapsed * corpus.size / done if corpus.size and done and elapsed > _SETTLED else elapsed
-        )
+        share = done / corpus.size if corpus.size and done and elapsed > _SETTLED else 1
+        estimate = elapsed / share
         if estimate > _LONG_JOB and not advised:
             advised = True
             log.warning(

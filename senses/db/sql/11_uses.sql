@@ -88,9 +88,11 @@ DECLARE
     around text := senses._stretch(job, document, first, word_end + 1000);
     before text := reverse(left(around, word_start - first));  -- so that each search starts at the word
     after text := substr(around, word_end - first + 1);
-    blank_line text := '\n[ \t\r]*\n|\r[ \t]*\r';
-    back integer := regexp_instr(before, blank_line) - 1;
-    ahead integer := regexp_instr(after, blank_line) - 1;
+    -- A blank line ends a paragraph; so does any line break, where lines are too long to be wrapped.
+    break text := CASE WHEN (SELECT max(length(line)) > 150 FROM regexp_split_to_table(around, '[\n\r]') line)
+                       THEN '[\n\r]' ELSE '\n[ \t\r]*\n|\r[ \t]*\r' END;
+    back integer := regexp_instr(before, break) - 1;
+    ahead integer := regexp_instr(after, break) - 1;
 BEGIN
     IF back < 0 THEN
         back := CASE WHEN first = earliest THEN length(before)
