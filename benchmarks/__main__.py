@@ -4,7 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, annotating, queries, starting, vectors
+from benchmarks import accuracy, annotating, growth, interfaces, queries, serving, starting, vectors
 from benchmarks.measuring import PREFIX, SHARED, Bench
 from senses import Store
 
@@ -14,10 +14,13 @@ SECTIONS = {
     "wikipedia": annotating.wikipedia,
     "shapes": annotating.shapes,
     "contextual": annotating.contextual,
-    "queries": queries.wordnet,
-    "corpus": queries.corpus,
-    "clients": queries.clients,
-    "output": queries.output,
+    "measures": queries.measures,
+    "neighbours": queries.neighbours,
+    "lexicon": interfaces.lexicon,
+    "corpus": interfaces.corpus,
+    "clients": serving.clients,
+    "output": serving.output,
+    "growth": growth.tenfold,
     "vectors": vectors.load_and_train,
     "google-news": vectors.three_million_words,
     "accuracy": accuracy.both,

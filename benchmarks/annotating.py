@@ -6,8 +6,12 @@ import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
+from gensim.corpora.wikicorpus import filter_wiki
+
 from benchmarks.measuring import PREFIX, SHARED, measure, report, seconds
 from senses import workers
+from senses.corpus.markup import from_wikitext
+from senses.corpus.wikipedia import read_dump
 from senses.vectors import encoder
 
 
@@ -39,7 +43,8 @@ def speed(measured):
 
 def wikipedia(bench):
     whole, tenth = bench.wikipedia
-    methods = {"fast": [], "mssa": ["--model", bench.google], "mssa-d": ["--model", bench.google]}
+    google = ["--model", bench.google]
+    methods = {"fast": [], "first-sense": [], "mssa": google, "mssa-d": google}
     for method, options in methods.items():
         annotate(bench, "examples", f"warm-{method}", "--method", method, *options)
     for method, corpus in [("fast", tenth), *((method, whole) for method in methods)]:
@@ -64,6 +69,8 @@ def wikipedia(bench):
         f"{(size - text) / annotations:.1f} bytes an annotation; {size / 1e6:.0f} MB in all",
     )
     report("Bare binary COPY of that job's passages, and their GIN index", "", bare_copy(bench, id))
+    in_python = seconds(lambda: bench.store.annotate(tenth, "fast", job=f"{PREFIX}python"))
+    report("`Store.annotate`, `fast`, a tenth", f"{in_python:.1f} s")
     again = annotate(bench, whole, "fast", "--method", "fast")
     report("The same command again, with nothing to do", f"{again.seconds:.1f} s")
     report(
@@ -124,6 +131,17 @@ def shapes(bench):
             measured.seconds / measured.result["words"] / (usual.seconds / usual.result["words"]),
         )
         bench.store.remove_job(f"{PREFIX}shape")
+    pages = [document.text for document in read_dump([dump], "dump")]
+    ours, peer = (
+        seconds(lambda strip=strip: list(map(strip, pages)), 3)
+        for strip in (from_wikitext, filter_wiki)
+    )
+    report(
+        "Stripping the dump's markup, one core",
+        f"{ours:.2f} s",
+        f"gensim {peer:.2f} s",
+        peer / ours,
+    )
 
 
 def contextual(bench):
@@ -154,7 +172,7 @@ def contextual(bench):
     with_lesk()
     peer = words / seconds(with_lesk)
     for method in ("contextual", "fast", "mssa"):
-        bench.store.tag("A warm start.", method)
+        bench.store.tag_many(sentences, method)  # as warm as NLTK is
         ours = words / seconds(lambda method=method: bench.store.tag_many(sentences, method))
         report(
             f"`tag_many`, {method}",
@@ -162,9 +180,12 @@ def contextual(bench):
             f"NLTK's Lesk {peer:,.0f} words/s",
             ours / peer,
         )
-        one = seconds(lambda method=method: bench.store.tag(sentences[3], method), 30)
+        ours = words / seconds(
+            lambda method=method: [bench.store.tag(s, method) for s in sentences]
+        )
         report(
-            f"`tag`, {method}, one sentence",
-            f"{one * 1000:.1f} ms",
-            f"NLTK's Lesk {len(sentences[3].split()) / peer * 1000:.1f} ms",
+            f"`tag`, {method}, a call a sentence",
+            f"{ours:,.0f} words/s",
+            f"NLTK's Lesk {peer:,.0f} words/s",
+            ours / peer,
         )

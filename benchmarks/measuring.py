@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+from gensim.models import KeyedVectors
 
+from senses.resources import Resources
 from senses.wordnet import sources
 from senses.wordnet.reading import open_wordnet
 
@@ -37,6 +39,14 @@ def report(what, ours, peer="", ratio=None):
     print(f"| {what} | {ours} | {peer} | {'' if ratio is None else f'{ratio:.2f}'} |", flush=True)
 
 
+def rate(what, count, action, peer=None, peer_name="NLTK", repeats=1):
+    """Report how many things an action does a second, beside a peer's rate."""
+    ours = count / seconds(action, repeats)
+    report(
+        what, f"{ours:,.0f}/s", f"{peer_name} {peer:,.0f}/s" if peer else "", peer and ours / peer
+    )
+
+
 def run(*command, **options):
     return subprocess.run(
         list(map(str, command)), check=True, capture_output=True, text=True, **options
@@ -49,30 +59,25 @@ class Measured(NamedTuple):
     result: dict
 
 
-def measure(*arguments, also=list):
+def measure(*arguments, also=list, as_json=True):
     """Run a command of ours; `also` lists further processes whose memory counts."""
     start, peak = time.perf_counter(), 0
-    command = [SENSES, *map(str, arguments), "--json"]
+    command = [SENSES, *map(str, arguments), *["--json"] * as_json]
     with (
         tempfile.TemporaryFile() as file,
         psutil.Popen(command, stdout=file, stderr=subprocess.PIPE) as process,
     ):
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(
-                    peak,
-                    *(
-                        member.memory_info().rss
-                        for member in [process, *process.children(), *also()]
-                    ),
-                )
+                members = [process, *process.children(), *also()]
+                peak = max(peak, *(member.memory_info().rss for member in members))
             with suppress(psutil.TimeoutExpired):
                 process.wait(0.2)
         elapsed = time.perf_counter() - start
         file.seek(0)
-        if not (output := file.read()):
+        if process.returncode:
             raise RuntimeError(process.stderr.read().decode())
-    return Measured(elapsed, peak / 1e6, json.loads(output))
+        return Measured(elapsed, peak / 1e6, json.load(file) if as_json else {})
 
 
 class Bench:
@@ -87,6 +92,14 @@ class Bench:
     @cached_property
     def nltk(self):
         return self._open.enter_context(open_wordnet(sources.edition_folder("3.0"))).reader
+
+    @cached_property
+    def gensim(self):
+        """The default model's synsets."""
+        vectors, resources = KeyedVectors(384), Resources(run(SENSES, "db", "url").strip())
+        names = [name.decode() for name in resources.lexicon.synset_names]
+        vectors.add_vectors(names, resources.synset_vectors())
+        return vectors
 
     @cached_property
     def wikipedia(self):

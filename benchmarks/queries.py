@@ -1,246 +1,187 @@
-"""Queries through SQL, Python and the CLI."""
+"""Similarity and neighbours in bulk, beside NLTK and gensim."""
 
-import os
 import random
-import re
-import subprocess
+from functools import partial
 
 import nltk
 import numpy as np
-from gensim.models import KeyedVectors
 from nltk.corpus.reader.wordnet import WordNetICCorpusReader
 
-from benchmarks.measuring import PREFIX, SENSES, measure, report, run, seconds
-from senses import folders
-from senses.db.embedded import EmbeddedServer
-from senses.resources import Resources
+from benchmarks.measuring import measure, rate, report, seconds
 from senses.wordnet import sources
 
 PAIRS = 100_000
+METHODS = {
+    **{
+        name: f"{name.removesuffix('nik')}_similarity"
+        for name in ("wup", "path", "lch", "resnik", "lin", "jcn")
+    },
+    "lcs": "lowest_common_hypernyms",
+}
 
 
-def rate(what, count, action, peer=None, peer_name="NLTK"):
-    ours = count / seconds(action)
-    report(
-        what, f"{ours:,.0f}/s", f"{peer_name} {peer:,.0f}/s" if peer else "", peer and ours / peer
-    )
+def nouns(bench):
+    return [name for (name,) in bench.sql("SELECT name FROM senses.synsets WHERE pos = 'n'")]
 
 
-def nltk_rates(bench, pairs):
-    nltk.data.path.append(folder := str(sources.package("wordnet_ic")))
-    ic, synset = WordNetICCorpusReader(folder, r".*\.dat").ic("ic-brown.dat"), bench.nltk.synset
-    calls = {measure: (f"{measure}_similarity",) for measure in ("wup", "path", "lch")}
-    calls |= {
-        "resnik": ("res_similarity", ic),
-        "lin": ("lin_similarity", ic),
-        "jcn": ("jcn_similarity", ic),
-    }
-    rates = {}
-    for name, (method, *extra) in (calls | {"lcs": ("lowest_common_hypernyms",)}).items():
-
-        def score(method=method, extra=extra):
-            return [getattr(synset(a), method)(synset(b), *extra) for a, b in pairs]
-
-        score()
-        rates[name] = len(pairs) / seconds(score)
-    return rates
+def nltk_scorer(bench, name):
+    """Return NLTK's measure, as a function of two of its synsets."""
+    extra = []
+    if name in ("resnik", "lin", "jcn"):
+        nltk.data.path.append(folder := str(sources.package("wordnet_ic")))
+        extra = [WordNetICCorpusReader(folder, r".*\.dat").ic("ic-brown.dat")]
+    return lambda a, b: getattr(a, METHODS[name])(b, *extra)
 
 
-def wordnet(bench):
-    store, chance = bench.store, random.Random(0)
-    nouns = [name for (name,) in bench.sql("SELECT name FROM senses.synsets WHERE pos = 'n'")]
-    pairs = [(chance.choice(nouns), chance.choice(nouns)) for _ in range(PAIRS)]
-    peers = nltk_rates(bench, pairs[:5000])
+def warm_rate(count, action):
+    action()
+    return count / seconds(action)
+
+
+def measures(bench):
+    store, chance, names = bench.store, random.Random(0), nouns(bench)
+    pairs = [(chance.choice(names), chance.choice(names)) for _ in range(PAIRS)]
+    (file := bench.scratch / "pairs.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs))
+    peers, synset = {}, bench.nltk.synset
     with store.connection() as connection, connection.transaction(force_rollback=True):
         connection.execute(
             "CREATE TABLE pairs AS SELECT * FROM unnest(%s::text[], %s::text[]) t (a, b)",
             list(map(list, zip(*pairs, strict=True))),
         )
-        connection.execute("SELECT count(senses.similarity(a, b)) FROM pairs")
-        for name, peer in (peers | {"hybrid": peers["wup"]}).items():
-            call = "lcs(a, b)" if name == "lcs" else f"similarity(a, b, '{name}')"
-            rate(
-                f"SQL `{call}`, a table",
-                PAIRS,
-                lambda call=call: connection.execute(f"SELECT count(senses.{call}) FROM pairs"),
-                peer,
+        for name in [*METHODS, "hybrid"]:
+            some = (
+                pairs[:10_000] if name in ("wup", "path", "lch", "hybrid") else pairs
+            )  # it is slow
+            score = nltk_scorer(bench, "wup" if name == "hybrid" else name)
+            peers[name] = warm_rate(
+                len(some),
+                lambda some=some, score=score: [score(synset(a), synset(b)) for a, b in some],
             )
-    rate(
-        "Python `similarities`, wup", PAIRS, lambda: store.similarities(pairs, "wup"), peers["wup"]
-    )
-    rate(
-        "Python `similarity`, wup, a call a pair",
-        3000,
-        lambda: [store.similarity(a, b, "wup") for a, b in pairs[:3000]],
-        peers["wup"],
-    )
-    (file := bench.scratch / "pairs.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in pairs))
-    rate(
-        "CLI `similarity --pairs`, wup",
-        PAIRS,
-        lambda: measure("similarity", "--pairs", file, "--measure", "wup"),
-        peers["wup"],
-    )
+            call = "lcs(a, b)" if name == "lcs" else f"similarity(a, b, '{name}')"
+            query = partial(connection.execute, f"SELECT count(senses.{call}) FROM pairs")
+            for workers, cores in [(2, "in parallel"), (0, "one core")]:
+                connection.execute(f"SET LOCAL max_parallel_workers_per_gather = {workers}")
+                rate(f"SQL `{call}`, a table, {cores}", PAIRS, query, peers[name], repeats=3)
+    for name in ("wup", "resnik"):
+        rate(
+            f"Python `similarities`, {name}",
+            PAIRS,
+            partial(store.similarities, pairs, name),
+            peers[name],
+            repeats=3,
+        )
+        rate(
+            f"Python `similarity`, {name}, a call a pair",
+            5000,
+            lambda name=name: [store.similarity(a, b, name) for a, b in pairs[:5000]],
+            peers[name],
+            repeats=3,
+        )
+        rate(
+            f"CLI `similarity --pairs`, {name}",
+            PAIRS,
+            partial(measure, "similarity", "--pairs", file, "--measure", name),
+            peers[name],
+        )
+    with store.connection() as connection:
+        rate(
+            "A bare round trip, `SELECT 1`",
+            5000,
+            lambda: [connection.pgconn.exec_(b"SELECT 1") for _ in range(5000)],
+            repeats=3,
+        )
+    words(bench, chance)
+
+
+def words(bench, chance):
     common = [
         word
         for (word,) in bench.sql(
             "SELECT word FROM senses.word_vectors WHERE rank BETWEEN 500 AND 10000"
         )
     ]
-    words = [(chance.choice(common), chance.choice(common)) for _ in range(3000)]
+    pairs = [(chance.choice(common), chance.choice(common)) for _ in range(3000)]
+    senses = bench.nltk.synsets
+    for name, peer_name in [("wup", "wup"), ("hybrid", "wup"), ("lin", "lin")]:
+        score = nltk_scorer(bench, peer_name)
 
-    def best_wup():
-        senses = bench.nltk.synsets
-        return [
-            max((x.wup_similarity(y) or 0 for x in senses(a) for y in senses(b)), default=0)
-            for a, b in words[:300]
-        ]
+        def best(score=score):
+            for a, b in pairs[:1000]:
+                max(
+                    (score(x, y) for pos in "nv" for x in senses(a, pos) for y in senses(b, pos)),
+                    default=0,
+                )
 
-    best_wup()
-    peer = 300 / seconds(best_wup)
-    for name in ("wup", "hybrid"):
+        ours = partial(bench.store.word_similarities, pairs, name)
         rate(
             f"Python `word_similarities`, {name}",
-            len(words),
-            lambda name=name: store.word_similarities(words, name),
-            peer,
-            "NLTK's best wup",
+            len(pairs),
+            ours,
+            warm_rate(1000, best),
+            f"NLTK's best {peer_name}",
+            3,
         )
     rate(
         "Python `word_similarities`, senseembed",
         300,
-        lambda: store.word_similarities(words[:300], "senseembed"),
+        partial(bench.store.word_similarities, pairs[:300], "senseembed"),
     )
-    neighbours(bench, chance.sample(nouns, 1000))
 
 
-def neighbours(bench, names):
-    resources, vectors = Resources(run(SENSES, "db", "url").strip()), KeyedVectors(384)
-    vectors.add_vectors(
-        [name.decode() for name in resources.lexicon.synset_names], resources.synset_vectors()
-    )
-    exact = [{name for name, _ in vectors.most_similar(name)} for name in names[:500]]
-    peer = 200 / seconds(lambda: [vectors.most_similar(name) for name in names[:200]])
-    found = [{row.synset for row in bench.store.nearest(name)} for name in names]
-    recall = np.mean([len(ours & theirs) / 10 for ours, theirs in zip(found, exact, strict=False)])
-    query = "SELECT * FROM senses.nearest(%s)"
-    with bench.store.connection() as connection:
+def neighbours(bench):
+    store, vectors, names = bench.store, bench.gensim, random.Random(0).sample(nouns(bench), 300)
+
+    def among(under):
+        others = [row.synset for row in store.descendants(under)]
+        return lambda name: [
+            others[i] for i in np.argpartition(vectors.distances(name, others), 11)[:11].tolist()
+        ]
+
+    def exact(name, candidates, k):
+        others = [other for other in candidates if other != name]
+        return {others[i] for i in np.argsort(vectors.distances(name, others))[:k]}
+
+    for k, under in [
+        (10, None),
+        (100, None),
+        (10, "cheese.n.01"),
+        (10, "artifact.n.01"),
+        (10, "abstraction.n.06"),
+    ]:
+        find = (
+            among(under)
+            if under
+            else lambda name, k=k: [key for key, _ in vectors.most_similar(name, topn=k)]
+        )
+        some = names[:100] if under else names
+        shares = [
+            len(
+                exact(name, find(name), k)
+                & {row.synset for row in store.nearest(name, k, under=under)}
+            )
+            / k
+            for name in some
+        ]
+        peer = len(some) / seconds(lambda find=find, some=some: list(map(find, some)))
+        what = f"`nearest`, k = {k}{f', under {under}' if under else ''}"
+        with store.connection() as connection:
+            query = partial(connection.execute, "SELECT * FROM senses.nearest(%s, %s, %s)")
+            rate(
+                f"SQL {what}",
+                len(some),
+                lambda k=k, under=under, some=some, query=query: [
+                    query([name, k, under]).fetchall() for name in some
+                ],
+                peer,
+                "gensim",
+            )
         rate(
-            f"SQL `nearest`, recall@10 {recall:.3f}",
-            len(names),
-            lambda: [connection.execute(query, [name]).fetchall() for name in names],
+            f"Python {what}",
+            len(some),
+            lambda k=k, under=under, some=some: [
+                store.nearest(name, k, under=under) for name in some
+            ],
             peer,
             "gensim",
         )
-    rate(
-        "Python `nearest`",
-        len(names),
-        lambda: list(map(bench.store.nearest, names)),
-        peer,
-        "gensim",
-    )
-    for under in ("artifact.n.01", "cheese.n.01"):
-        rate(
-            f"Python `nearest`, under {under}",
-            100,
-            lambda under=under: [bench.store.nearest(name, under=under) for name in names[:100]],
-        )
-
-
-def corpus(bench):
-    whole, tenth = bench.jobs
-    queries = {
-        **{
-            f"`concordance`, {name}": f"SELECT * FROM senses.concordance('{name}', %s)"
-            for name in ("be.v.01", "dog.n.01", "violin.n.01", "oboe.n.01")
-        },
-        "One document's annotations": "SELECT * FROM senses.annotations WHERE job = %s AND document = 'Anarchism'",
-        "`occurrences` of dog.n.01": "SELECT * FROM senses.occurrences WHERE job = %s AND synset = 'dog.n.01'",
-        "`find_documents`, animal.n.01": "SELECT * FROM senses.find_documents('animal.n.01', %s)",
-        "`similar_documents`": "SELECT * FROM senses.similar_documents(%s, 'Anarchism')",
-        "`compare`, with the tenth": f"SELECT * FROM senses.compare(%s, '{tenth}') LIMIT 20",
-    }
-    for label, query in queries.items():
-        large, small = (
-            seconds(lambda query=query, job=job: bench.sql(query, job), 9) for job in (whole, tenth)
-        )
-        report(
-            f"{label} (ratio: large to small)",
-            f"{large * 1000:.1f} ms at 33 M words",
-            f"{small * 1000:.1f} ms at 3 M",
-            large / small,
-        )
-    exact = """SELECT b.document FROM senses.document_vectors a, senses.document_vectors b
-               WHERE a.job = %s AND a.document = %s AND b.job = a.job AND b.document <> a.document
-               ORDER BY senses._cosine(a.embedding, b.embedding) DESC LIMIT 10"""
-    names = [
-        name
-        for (name,) in bench.sql(
-            "SELECT name FROM senses.documents WHERE job = %s ORDER BY md5(name) LIMIT 50", whole
-        )
-    ]
-    hits = [
-        {row.document for row in bench.store.similar_documents(whole, name)}
-        & {n for (n,) in bench.sql(exact, whole, name)}
-        for name in names
-    ]
-    report("`similar_documents`, recall@10", f"{np.mean(list(map(len, hits))) / 10:.3f}")
-
-
-def clients(bench):
-    (script := bench.scratch / "mix.sql").write_text(f"""
-        \\set id random(0, 82000)
-        SELECT senses.similarity(name, 'dog.n.01'), (SELECT count(*) FROM senses.nearest(name)),
-               (SELECT count(*) FROM senses.concordance(name, '{bench.jobs[1]}')) FROM senses.synset WHERE id = :id;
-        """)
-    command = [
-        EmbeddedServer(folders.home()).program("pgbench"),
-        "-n",
-        "-c8",
-        "-T6",
-        "-f",
-        script,
-        run(SENSES, "db", "url").strip(),
-    ]
-
-    def pgbench():
-        output = run(*command)
-        return float(re.search(r"tps = ([\d.]+)", output)[1]), re.search(
-            r"failed transactions: (\d+)", output
-        )[1]
-
-    idle, _ = pgbench()
-    job = [
-        SENSES,
-        "annotate",
-        "--corpus",
-        bench.wikipedia[0],
-        "--method",
-        "fast",
-        "--job",
-        f"{PREFIX}busy",
-    ]
-    with subprocess.Popen(job, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
-        busy, failed = pgbench()
-    report(
-        "Eight clients, each a similarity, a nearest and a concordance",
-        f"{busy:,.0f}/s while a job runs; {failed} failed",
-        f"{idle:,.0f}/s alone",
-        busy / idle,
-    )
-
-
-def output(bench):
-    job = bench.jobs[1]
-    ((count,),) = bench.sql("SELECT annotations FROM senses.jobs WHERE name = %s", job)
-    view = f"COPY (SELECT * FROM senses.annotations WHERE job = '{job}') TO STDOUT (FORMAT csv)"
-    peer = count / seconds(lambda: run(SENSES, "db", "psql", "-o", os.devnull, "-c", view))
-    for format in ("csv", "parquet", "jsonl", "mssa", "conllu"):
-        command = [SENSES, "export", job, "--format", format, "-o", os.devnull]
-        rate(
-            f"`export`, {format}",
-            count,
-            lambda command=command: run(*command),
-            peer,
-            "psql's COPY of the view",
-        )
+        report(f"Recall of {what}", f"{np.mean(shares):.3f}")

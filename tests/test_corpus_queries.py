@@ -1,4 +1,6 @@
 import math
+import textwrap
+from itertools import pairwise
 
 import pytest
 
@@ -44,6 +46,46 @@ def test_finding_documents(zoo):
     assert zoo.find_documents("animal.n.01", below=False) == []
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("wrapped", [True, False])
+def test_passages_are_paragraphs(tiny, end, wrapped):
+    filler = "And so it was, and so it is. " * 6
+    paragraphs = [
+        f"  {filler}The dog chased a cat.",
+        f"{filler}The river moved.",
+        f"Two terriers ran. {filler}".strip(),
+    ]
+    if wrapped:
+        paragraphs = [end.join(textwrap.wrap(paragraph, 60)) for paragraph in paragraphs]
+    text = (end * (1 + wrapped)).join(paragraphs) + end
+    tiny.annotate([Document("a", text), Document("b", "A cat")], "first-sense", job="j")
+    found = tiny.find_passages("animal.n.01")
+    assert [(row.document, row.words, row.text) for row in found] == [
+        ("a", ["dog", "cat"], paragraphs[0].strip()),
+        ("a", ["terriers"], paragraphs[2]),
+        ("b", ["cat"], "A cat"),
+    ]
+    assert all(text[row.start_char : row.end_char] == row.text for row in found[:2])
+    assert tiny.find_passages("animal.n.01", min_hits=2) == found[:1]
+    assert len(tiny.find_passages(["dog.n.01", "animal.n.01", "river.n.01"], "j")) == 4
+    assert len(tiny.find_passages("dog.n.01", below=False)) == 1
+
+
+@pytest.mark.parametrize("text", [prose(400, 0).replace("\n", ""), "dog " * 3000, "dog-" * 3000])
+def test_endless_paragraphs_are_cut_and_lose_no_word(tiny, text):
+    tiny.annotate([Document("d", text)], "first-sense", job="j")
+    found = tiny.find_passages("animal.n.01")
+    uses = tiny.concordance("animal.n.01", k=10_000, below=True)
+    assert [word for row in found for word in row.words] == [use.word for use in uses]
+    assert all(a.end_char <= b.start_char for a, b in pairwise(found))
+    assert all(text[row.start_char : row.end_char] == row.text[:2100] for row in found)
+    assert "." not in text or all(row.text.endswith(".") for row in found)
+    for k in (0, 1, 3, 10_000):
+        assert tiny.find_passages("animal.n.01", k=k) == found[:k]
+    with pytest.raises(InputError, match="0 or more"):
+        tiny.find_passages("animal.n.01", k=-1)
+
+
 def test_similar_documents(zoo):
     assert names(zoo.similar_documents("zoo", "pets")) == ["terriers", "office"]
     with pytest.raises(NotFoundError, match="no such document"):
@@ -63,7 +105,8 @@ def test_stored_and_computed_document_vectors_agree(tiny):
 def test_comparing_jobs(zoo):
     zoo.annotate([Document("d", "dog dog dog dog cat")], "first-sense", job="kennel")
     dog = zoo.compare("kennel", "zoo")[0]
-    assert dog == ("dog.n.01", 4, 0, 800_000, 0, pytest.approx(2 * 4 * math.log(38 / 5)))
+    assert dog[:6] == ("dog.n.01", 4, 0, 800_000, 0, pytest.approx(2 * 4 * math.log(38 / 5)))
+    assert dog.definition == "an animal that barks"
     assert {
         row.item: row[1:3] for row in zoo.compare("kennel", "zoo", by="ancestor", under="pet.n.01")
     } == {**{"pet.n.01": (5, 3), "dog.n.01": (4, 2), "cat.n.01": (1, 1), "terrier.n.01": (0, 2)}}
@@ -113,5 +156,7 @@ def test_the_commands(store):
         "music.txt",
     }
     assert cli_json("compare", "examples", "examples", "--word", "bank")[0]["log_likelihood"] == 0
+    assert "There are more" in cli("concordance", "bank.n.01", "-k", 1).stderr
+    assert "terriers" in cli("passages", "dog.n.01", "--job", "examples").stdout.splitlines()[0]
     assert "bank[bank.n.01]" in cli("show", "examples", "river.txt").stdout
     assert "It has such as" in cli("show", "examples", "lake.txt", status=1).stderr

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pyarrow import parquet
 
 from senses import Document, InputError
@@ -48,6 +50,31 @@ def test_three_formats_hold_the_views_rows(job):
     table = list(csv.DictReader(io.StringIO(exported(job, "csv").decode())))
     assert len(table) == len(expected)
     assert (table[0]["document"], table[0]["word"]) == ("'=SUM(1)", "computer\nmouse")
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from([*["dog", "computer\tmouse", '"', "\\", "é", "😀", " ", ". ", "\n\n"]]),
+            max_size=12,
+        ),
+        min_size=1,
+        max_size=3,
+    )
+)
+def test_any_text_comes_out_whole(tiny, parts):
+    texts = {f'"{i}\\\x01': "".join(pieces) for i, pieces in enumerate(parts)}
+    tiny.annotate([Document(*item) for item in texts.items()], "first-sense", job="j", prune=True)
+    lines = exported(tiny, "jsonl").splitlines()
+    expected = sorted(rows(tiny, "SELECT * FROM senses.annotations"))
+    assert sorted(tuple(json.loads(line).values()) for line in lines) == expected
+    fields = [line.split("\t") for line in exported(tiny, "conllu").decode().split("\n")]
+    tokens = [row for row in fields if len(row) == 10]
+    assert sorted("".join(row[1] for row in tokens).replace(" ", "")) == sorted(
+        "".join("".join(texts.values()).split())
+    )
+    assert sum("Synset=" in row[9] for row in tokens) == len(expected)
 
 
 def test_conllu(job):
@@ -113,6 +140,7 @@ def test_the_terminal_gets_no_escapes(job, tiny_url):
         ["show", "j", "<b>page</b>"],
         ["concordance", "dog.n.01", "-k", 999],
         ["find", "dog.n.01"],
+        ["passages", "dog.n.01"],
     ):
         output = cli(*command, url=tiny_url).stdout
         assert "\x1b" not in output and "\ufffd[31m" in output

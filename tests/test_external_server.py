@@ -3,6 +3,8 @@
 import itertools
 import shutil
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
@@ -26,10 +28,10 @@ def second():
         yield server, port
 
 
-def new_database(second, *, extension=True):
+def new_database(second, *, extension=True, options=""):
     server, port = second
     name = f"external_{next(_numbers)}"
-    rows(server.url(), f"CREATE DATABASE {name} OWNER owner")
+    rows(server.url(), f"CREATE DATABASE {name} OWNER owner {options}")
     if extension:
         rows(
             server.url(name),
@@ -70,6 +72,7 @@ QUERIES = [
     "SELECT count(*) FROM senses.explain_similarity('dog.n.01', 'cat.n.01')",
     "SELECT count(*) FROM senses.concordance('dog.n.01')",
     "SELECT count(*) FROM senses.find_documents('animal.n.01')",
+    "SELECT count(*) FROM senses.find_passages('animal.n.01')",
     "SELECT count(*) FROM senses.similar_documents('later', 'd1')",
     "SELECT count(*) FROM senses.compare('later', 'later', 'ancestor')",
     *(
@@ -100,6 +103,43 @@ def test_a_reader_runs_every_query_whatever_the_search_path(external, parallel):
 def test_a_reader_changes_nothing(external, statement):
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         rows(external.replace("owner:", "reader:"), statement)
+
+
+def test_a_database_in_the_locale_c_with_strict_settings(second, tiny_source, tmp_path):
+    url = new_database(second, options="TEMPLATE template0 LOCALE_PROVIDER libc LOCALE 'C'")
+    name = url.rpartition("/")[2]
+    rows(url, f"ALTER DATABASE {name} SET default_transaction_isolation = 'repeatable read'")
+    for limit in ("statement", "transaction", "idle_in_transaction_session"):
+        rows(url, f"ALTER DATABASE {name} SET {limit}_timeout = '3s'")
+
+    def slow():
+        for i in range(2):
+            yield Document(str(i), "A dog.")
+            time.sleep(1.7)
+
+    with Store(url) as store:
+        store.load_wordnet(source=tiny_source)
+        assert store.annotate(slow(), "first-sense", job="j", workers=1).annotations == 2
+        assert store.lookup("TÉRRIERS")[0].lemma == "terrier"
+        assert [row.word for row in store.query_senses("a térrier")] == ["térrier"]
+
+
+def test_a_removal_waits_for_a_backup(tiny, tiny_url, empty_url, tmp_path):
+    tiny.annotate([Document("d", "A dog.")], "first-sense", job="j")
+    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
+    with ThreadPoolExecutor(1) as thread:
+
+        def remove_meanwhile(stage, done, total):
+            if done == 0:
+                removal = thread.submit(tiny.remove_job, "j")
+                wait_until(lambda: removal.done() or value(tiny_url, waiting))
+
+        with Store(tiny_url, progress=remove_meanwhile) as store:
+            store.backup(tmp_path / "store.zip")
+    assert tiny.jobs() == []
+    with Store(empty_url) as restored:
+        restored.restore(tmp_path / "store.zip")
+        assert restored.document_text("j", "d") == "A dog."
 
 
 def test_a_missing_extension_is_for_an_administrator(second, tiny_source):

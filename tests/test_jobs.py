@@ -64,9 +64,10 @@ def test_the_number_of_workers_changes_nothing(tiny, tmp_path):
     (tmp_path / "many.jsonl").write_text(
         "".join(json.dumps({"text": prose(30, i)}) + "\n" for i in range(2500))
     )
-    for workers in (1, 3):
+    (tmp_path / "page.html").write_text(f"<p>{prose(30, 1)}</p>")
+    for workers in (1, 3, None):
         tiny.annotate(tmp_path, "fast", job=f"by{workers}", workers=workers)
-    assert contents(tiny, "by1") == contents(tiny, "by3")
+    assert contents(tiny, "by1") == contents(tiny, "by3") == contents(tiny, "byNone")
     assert stored(tiny, "by3")["huge.txt"] == prose(60_000, 0)
 
 

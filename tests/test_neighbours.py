@@ -19,16 +19,21 @@ def test_a_plain_order_by_uses_hnsw(store):
     assert "Index Scan using synset_vector_1_embedding_idx" in str(plan)
 
 
-def test_the_index_finds_what_an_exact_scan_does(store):
-    names = [name for (name,) in rows(store, "SELECT name FROM senses.synset WHERE id % 2500 = 0")]
-    found = [len(set(store.nearest(name)) & set(store.nearest(name, 50)[:10])) for name in names]
-    assert np.mean(found) >= 9.7
+@pytest.mark.parametrize(("k", "under"), [(10, None), (100, None), (10, "abstraction.n.06")])
+def test_the_index_finds_what_an_exact_scan_does(store, k, under):
+    shares = []
+    for (name,) in rows(store, "SELECT name FROM senses.synset WHERE id % 4000 = 0"):
+        found, exact = (store.nearest(name, n, under=under)[:k] for n in (k, 801))
+        assert [row.score for row in found] == sorted((row.score for row in found), reverse=True)
+        shares.append(len(set(found) & set(exact)) / k)
+    assert np.mean(shares) >= 0.97
 
 
 @pytest.mark.parametrize(
     ("under", "k", "expected"),
     [
         (None, 2000, 2000),
+        (None, 500, 500),
         ("artifact.n.01", 10, 10),
         ("cheese.n.01", 10, 10),
         ("big_cat.n.01", 500, 19),

@@ -15,7 +15,7 @@ from senses import Document, InputError
 from senses.corpus import decoding, documents
 from senses.corpus.documents import Failure, ReadOptions
 from senses.corpus.files import Files
-from senses.corpus.markup import plain_text
+from senses.corpus.markup import from_wikitext, plain_text
 from senses.corpus.pairs import read_pairs
 from tests.support import SHARED, needs_shared
 
@@ -178,6 +178,14 @@ def test_wikipedias_formats(write, tmp_path):
     )
     found, failures = read(tmp_path)
     assert [item[:2] for item in found] == [("Q & A", "Dogs & cats.")] * 3 and not failures
+
+
+def test_wikitext_leaves_its_prose():
+    source = (
+        "{{Box|a={{inner|b}}|c=<br>}}\n''Dogs'' [[Bark (sound)|bark]]<ref name=a>{{cite|x}}</ref> at "
+        "[[cat]]s<ref name=a/>.<!-- why -->[[File:A.png|thumb|A [[dog]]]]\n{|\n| cell\n|}\n==Diet==\n{{{1|}}}Meat."
+    )
+    assert from_wikitext(source) == "Dogs bark at cats.\n\nDiet\n\nMeat."
 
 
 @needs_shared

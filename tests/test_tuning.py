@@ -109,3 +109,11 @@ def test_rebuilding_from_a_part_of_semcor(store, tmp_path):
 def test_what_ships_is_small_and_can_be_rebuilt(store, server):
     assert sum(file.stat().st_size for file in weights.FOLDER.glob("*.safetensors")) <= 8_000_000
     assert phrase_list(Resources(server.url())).split() == weights.word_list("loose_phrases")
+
+
+def test_an_encoder_of_another_architecture_is_refused(tmp_path):
+    for name in ("tokenizer.json", "model.safetensors"):
+        (tmp_path / name).touch()
+    (tmp_path / "config.json").write_text('{"model_type": "bert", "hidden_act": "relu"}')
+    with pytest.raises(InputError, match="hidden_act is relu"):
+        Checkpoint.find(str(tmp_path))

@@ -1,10 +1,12 @@
 import json
 
 import numpy as np
+import pyarrow
 import pytest
-from gensim.models import KeyedVectors
+from gensim.models import KeyedVectors, Word2Vec
 
 from senses import Document, InputError, NotFoundError
+from senses.jobs import word2vec
 from tests.support import cli, cli_json, prose, rows, value
 
 WORDS = ["dog", "animal", "barks", "small", "café"]
@@ -179,6 +181,44 @@ def test_training_gives_tokens_and_their_weighted_means(tiny):
     ).keys()
     with pytest.raises(InputError, match="--min-count"):
         tiny.train("j", "none", min_count=10**6)
+
+
+@pytest.mark.parametrize("length", [7, 4000, 60_000])
+def test_gensim_trains_on_every_token(tmp_path, length):
+    tokens = [f"w{i % 997}" for i in range(60_000)]
+    documents = pyarrow.array([tokens[i : i + length] for i in range(0, len(tokens), length)])
+    counts, fillers = word2vec.write_corpus([documents], tmp_path / "corpus")
+    model = Word2Vec(vector_size=4, sample=0, workers=1)
+    model.build_vocab_from_freq(counts)
+    total = counts.total() + fillers
+    assert model.train(corpus_file=str(tmp_path / "corpus"), total_words=total, epochs=1) == (
+        60_000,
+        total,
+    )
+
+
+def test_keys_that_export_alike_are_written_once(tiny, tmp_path):
+    (tmp_path / "v.txt").write_text("dog 1 1\nnew york 1 2\nnew_york 3 4\ncat 5 6\n")
+    tiny.load_vectors(tmp_path / "v.txt", "m")
+    assert tiny.export_vectors("m", tmp_path / "out.txt") == 3
+    again = KeyedVectors.load_word2vec_format(str(tmp_path / "out.txt"))
+    assert (again["new_york"].tolist(), again["cat"].tolist()) == ([1, 2], [5, 6])
+
+
+def test_the_counts_that_gensim_makes_up_are_no_weights(tiny, tmp_path):
+    offset = value(tiny, "SELECT wordnet_offset FROM senses.synsets WHERE name = 'dog.n.01'")
+    (tmp_path / "v.txt").write_text(f"2 2\ndog#{offset}#n 1 0\ndogs#{offset}#n 0 1\n")
+    KeyedVectors.load_word2vec_format(str(tmp_path / "v.txt")).save(str(tmp_path / "v.kv"))
+    tiny.load_vectors(tmp_path / "v.kv", "m", format="gensim")
+    assert vectors_of(tiny, "m", "synset", "relation")["dog.n.01"].tolist() == [0.5, 0.5]
+
+
+def test_tagging_follows_a_model_that_is_replaced(tiny, tmp_path):
+    for near, synset in [("land", "bank.n.01"), ("firm", "bank.n.02")]:
+        (tmp_path / "v.txt").write_text(f"{near} 1 0\npurrs 1 0\n")
+        tiny.load_vectors(tmp_path / "v.txt", "m")
+        assert tiny.tag("bank cat", "mssa", model="m")[0].synset == synset
+        tiny.remove_model("m")
 
 
 def test_refining_reports_changes_and_resumes(tiny):

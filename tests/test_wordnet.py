@@ -68,14 +68,23 @@ def test_typing_errors_get_suggestions(store):
 @pytest.mark.parametrize(
     ("word", "lemma"),
     [("saw", "see"), ("teeth", "tooth"), ("Numbers", "number"), ("took place", "take_place"), ("NEW\u00a0YORK", "new_york"),
-     ("café", "cafe"), ("ice-cream", "ice_cream"), ("o’clock", "o'clock")],
+     ("café", "cafe"), ("ice-cream", "ice_cream"), ("o’clock", "o'clock"), ("TVs", "tv"), ("involucra", "involucre")],
 )  # fmt: skip
 def test_forms_find_their_lemmas(store, word, lemma):
     assert lemma in {sense.lemma for sense in store.lookup(word)}
 
 
 @pytest.mark.parametrize(
-    ("word", "lemma"), [("catss", "cat"), ("lest", "l"), ("was", "wa"), ("hated", "hat")]
+    ("word", "lemma"),
+    [
+        ("catss", "cat"),
+        ("lest", "l"),
+        ("was", "wa"),
+        ("hated", "hat"),
+        ("its", "it"),
+        ("gas", "ga"),
+        ("offer", "off"),
+    ],
 )
 def test_implausible_forms_do_not(store, word, lemma):
     assert lemma not in {sense.lemma for sense in store.lookup(word)}
@@ -93,6 +102,11 @@ def test_forms_read_as_in_nltk(store, nltk_wordnet):
                WHERE form = ANY (%s) GROUP BY form"""
     for form, names in rows(store, query, random.Random(0).sample(forms, 3000)):
         assert names == [synset.name() for synset in nltk_wordnet.synsets(form)]
+
+
+def test_a_columns_collation_changes_no_word(store):
+    query = 'SELECT (SELECT word FROM senses.query_senses(%s COLLATE "C") LIMIT 1)'
+    assert value(store, query, "RÉSUMÉ") == "RÉSUMÉ"
 
 
 def test_a_hypernym_cycle_is_broken(tiny):

@@ -96,7 +96,7 @@ def train(
     model = Word2Vec(workers=threads or workers.cores(), **settings)
     with tempfile.TemporaryDirectory(dir=folders.cache()) as scratch:  # /tmp may be memory
         corpus = Path(scratch, "corpus.txt")
-        counts, fillers = _write_corpus(workers.thread_map(tokens, blocks), corpus)
+        counts, fillers = write_corpus(workers.thread_map(tokens, blocks), corpus)
         if sum(count >= settings["min_count"] for count in counts.values()) < 2:
             raise InputError(
                 f"The job {job!r} is too small: under two tokens occur {settings['min_count']} times. "
@@ -131,7 +131,7 @@ def _reporting(
         progress("Reading the job", done := done + len(block.names), total)
 
 
-def _write_corpus(blocks: Iterable[Any], file: Path) -> tuple[Counter[str], int]:
+def write_corpus(blocks: Iterable[Any], file: Path) -> tuple[Counter[str], int]:
     """Write Arrow lists of tokens. Count the tokens, and the fillers among them."""
     counts: Counter[str] = Counter()
     fillers = 0

@@ -186,7 +186,8 @@ def write_vectors(path: Path, keys: Sequence[str], vectors: Array, *, binary: bo
     for row, key in enumerate(keys):
         rows.setdefault(key.replace(" ", "_"), row)
     keyed = KeyedVectors(vectors.shape[1])
-    keyed.index_to_key, keyed.key_to_index, keyed.vectors = list(rows), rows, vectors
-    keyed.expandos["count"] = np.arange(len(keys), 0, -1)  # gensim writes in order of count
+    keyed.index_to_key, keyed.key_to_index = list(rows), {key: i for i, key in enumerate(rows)}
+    keyed.vectors = vectors if len(rows) == len(keys) else vectors[list(rows.values())]
+    keyed.expandos["count"] = np.arange(len(rows), 0, -1)  # gensim writes in order of count
     keyed.save_word2vec_format(str(path), binary=binary)
     return len(rows)
