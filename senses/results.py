@@ -85,6 +85,7 @@ class ConcordanceLine(NamedTuple):
     word: str
     after: str
     confidence: float | None
+    synset: str
 
 
 class FoundDocument(NamedTuple):
@@ -101,6 +102,7 @@ class Passage(NamedTuple):
     start_char: int
     end_char: int
     words: list[str]  # those that were asked for
+    synsets: list[str]  # one a word
     text: str
 
 

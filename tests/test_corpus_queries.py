@@ -68,6 +68,8 @@ def test_passages_are_paragraphs(tiny, end, wrapped):
     assert all(text[row.start_char : row.end_char] == row.text for row in found[:2])
     assert tiny.find_passages("animal.n.01", min_hits=2) == found[:1]
     assert len(tiny.find_passages(["dog.n.01", "animal.n.01", "river.n.01"], "j")) == 4
+    others = tiny.find_passages("animal.n.01", excluding="dog.n.01")
+    assert [row.synsets for row in others] == [["cat.n.01"], ["cat.n.01"]]
     assert len(tiny.find_passages("dog.n.01", below=False)) == 1
 
 
@@ -112,6 +114,12 @@ def test_comparing_jobs(zoo):
     } == {**{"pet.n.01": (5, 3), "dog.n.01": (4, 2), "cat.n.01": (1, 1), "terrier.n.01": (0, 2)}}
     assert zoo.compare("kennel", "zoo", by="lexname")[0][:3] == ("noun.animal", 5, 3)
     assert [row[:3] for row in zoo.compare("kennel", "zoo", word="cats")] == [("cat.n.01", 1, 1)]
+    assert zoo.compare("kennel", "zoo", min_confidence=0.01) == zoo.compare("kennel", "zoo")
+    for word in (None, "cat"):
+        sure = zoo.compare("zoo", "zoo", word=word, min_confidence=0.5)
+        assert {row.item for row in zoo.compare("zoo", "zoo", word=word)} - {
+            row.item for row in sure
+        } == {"cat.n.01"}
     with pytest.raises(InputError, match="compare by"):
         zoo.compare("kennel", "zoo", by="colour")
 
@@ -137,6 +145,7 @@ def test_concordances_page_through_every_use(tiny, synset, below):
     ]
     assert [line[:4] for line in lines] == expected
     for line in lines:
+        assert line.synset in family
         text = texts[line.document].replace("\n", " ")
         assert line[4:7] == (
             text[max(line.start_char - 30, 0) : line.start_char],

@@ -142,6 +142,13 @@ def test_a_removal_waits_for_a_backup(tiny, tiny_url, empty_url, tmp_path):
         assert restored.document_text("j", "d") == "A dog."
 
 
+def test_a_missing_role_is_for_an_administrator(external):
+    result = cli(
+        "db", "grant-reader", "new", url=external, status=1, env={"SENSES_READER_PASSWORD": "hush"}
+    )
+    assert 'CREATE ROLE "new" LOGIN' in result.stderr and "hush" not in result.stderr
+
+
 def test_a_missing_extension_is_for_an_administrator(second, tiny_source):
     with (
         Store(new_database(second, extension=False)) as store,

@@ -175,6 +175,9 @@ def test_training_gives_tokens_and_their_weighted_means(tiny):
         [tokens["dog"], tokens["dogs"]], axis=0, weights=[counts["dog"], counts["dogs"]]
     )
     assert vectors_of(tiny, "m", "synset", "relation")["dog.n.01"] == pytest.approx(mean, abs=0.01)
+    assert summary.relation == relation(tiny, "m")
+    with pytest.raises(InputError, match="not of words"):
+        tiny.nearest_words("dog", model="m")
     tiny.train("j", "w", dimensions=10, words=True)
     assert {"mouse", "chase"} <= vectors_of(tiny, "w").keys() and not {"the", "mice"} & vectors_of(
         tiny, "w"

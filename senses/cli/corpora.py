@@ -24,6 +24,9 @@ _FAILURES_SHOWN = 10
 
 @app.command()
 def annotate(
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH]...", help="The same as --corpus.")
+    ] = None,
     corpus: Annotated[
         list[str] | None,
         Option(
@@ -77,7 +80,7 @@ def annotate(
     }
     with open_store(url) as store:
         summary = store.annotate(
-            corpus or None,
+            [*(corpus or []), *(paths or [])] or None,
             method,
             job=job,
             workers=workers,
@@ -116,13 +119,16 @@ def _report(summary: "JobSummary", failures: list["JobFailure"], *, as_json: boo
     if as_json:
         print_json(summary)
     else:
-        others = {
-            name: getattr(summary, name) for name in ("unchanged", "renamed", "pruned", "failures")
-        }
+        counts = plain(summary)
+
+        def counted(name: str) -> str:
+            return f"{counts[name]:,} {name.removesuffix('s') if counts[name] == 1 else name}"
+
+        done = ", ".join(map(counted, ("documents", "words", "annotations")))
+        others = filter(counts.get, ("unchanged", "renamed", "pruned", "failures"))
         print(
-            f"Job {harmless(summary.job)}: {summary.documents:,} documents, {summary.words:,} words, "
-            f"{summary.annotations:,} annotations in {summary.seconds:.1f} s"
-            + "".join(f", {count:,} {name}" for name, count in others.items() if count)
+            f"Job {harmless(summary.job)}: {done} in {summary.seconds:.1f} s"
+            + "".join(f", {counted(name)}" for name in others)
         )
     for failure in failures:
         say(

@@ -39,8 +39,9 @@ def print_text(text: str, rows: Sequence[Annotation]) -> None:
 
 def print_passages(passages: Sequence[Passage]) -> None:
     width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else None
-    for job, document, start, end, words, text in passages:
-        found = ", ".join(dict.fromkeys(" ".join(word.lower().split()) for word in words))
+    for job, document, start, end, words, synsets, text in passages:
+        pairs = zip(words, synsets, strict=True)
+        found = ", ".join(dict.fromkeys(f"{word.lower()} [{synset}]" for word, synset in pairs))
         typer.secho(cell(f"{job}: {document}, {start}-{end}: {found}"), fg="cyan")
         line = harmless(" ".join(text.split()))
         typer.echo(f"{textwrap.fill(line, width) if width else line}\n")

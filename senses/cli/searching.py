@@ -44,7 +44,7 @@ def concordance(
             seed=seed,
             below=below,
         )
-    columns = "before word after confidence document" + ("" if job else " job")
+    columns = f"before word after{' synset' * below} confidence document{' job' * (not job)}"
     print_table(rows[:k], columns, as_json=as_json, right="before")
     if len(rows) > k:
         say(f"There are more: raise -k, or pass --skip {skip + k}.")
@@ -59,6 +59,12 @@ def passages(
     ] = None,
     min_hits: Annotated[int, Option(min=1, help="How many such words a passage needs.")] = 1,
     below: Below = True,
+    excluding: Annotated[
+        list[str] | None,
+        Option(
+            "--exclude", metavar="SYNSET", help="Leave out this and what lies below it. Repeatable."
+        ),
+    ] = None,
     min_confidence: Confidence = 0,
     as_json: shared.Json = False,
     url: shared.Url = None,
@@ -68,7 +74,13 @@ def passages(
 
     with open_store(url) as store:
         rows = store.find_passages(
-            synsets, job, k=k, min_hits=min_hits, min_confidence=min_confidence, below=below
+            synsets,
+            job,
+            k=k,
+            min_hits=min_hits,
+            min_confidence=min_confidence,
+            below=below,
+            excluding=excluding or (),
         )
     if as_json:
         print_json(rows)
@@ -136,12 +148,20 @@ def compare(
     by: Annotated[str, Option(metavar="synset|ancestor|lexname")] = "synset",
     word: Annotated[str | None, Option(help="Only the senses of this word.")] = None,
     under: shared.Under = None,
+    min_confidence: Confidence = 0,
     k: shared.Count = 20,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
     """Set the senses of two jobs side by side."""
     with open_store(url) as store:
-        rows = store.compare(job_a, job_b, by=by, under=under, word=word, k=k)
+        rows = store.compare(
+            job_a, job_b, by=by, under=under, word=word, min_confidence=min_confidence, k=k
+        )
+        methods = {job.name: job.method for job in store.jobs()}
+    if methods[job_a] != methods[job_b]:
+        say(
+            f"Some differences come from the methods: {methods[job_a]} made one job, and {methods[job_b]} the other."
+        )
     columns = "item count_a count_b per_million_a per_million_b log_likelihood"
     print_table(rows, columns + " definition" * (by != "lexname"), as_json=as_json)

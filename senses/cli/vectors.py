@@ -63,8 +63,14 @@ def _report(summary: "ModelSummary", *, as_json: bool) -> None:
     if as_json:
         return print_json(summary)
     keys = f"{summary.words:,} words" if summary.words else f"{summary.word_senses:,} word senses"
-    return print(
-        f"Model {harmless(summary.name)}: {keys} and {summary.synsets:,} synsets in {summary.dimensions} dimensions."
+    print(
+        f"Model {harmless(summary.name)}: {keys} and {summary.synsets:,} synsets "
+        f"in {summary.dimensions} dimensions."
+    )
+    literal = summary.name.replace("'", "''")
+    return say(
+        f"In SQL: SELECT * FROM senses.nearest('dog.n.01', model => '{literal}'); "
+        f"its vectors are in {summary.relation}."
     )
 
 
@@ -154,7 +160,7 @@ def models(
                 )
             print_table(
                 rows,
-                "name kind dimensions synsets words word_senses origin settings",
+                "name kind dimensions synsets words word_senses relation origin settings",
                 as_json=as_json,
             )
 

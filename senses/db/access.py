@@ -16,8 +16,12 @@ def grant_reader(
         raise InputError("Name a role other than the store's owner, in 1 to 63 bytes.")
     with connection.transaction():
         if not connection.execute("SELECT FROM pg_roles WHERE rolname = %s", [role]).rowcount:
-            if not may_create:
-                raise InputError(f"There is no role {role!r}. Have an administrator create it.")
+            query = "SELECT rolsuper OR rolcreaterole FROM pg_roles WHERE rolname = current_user"
+            if not may_create or not connection.execute(query).fetchall()[0][0]:
+                raise InputError(
+                    f"There is no role {role!r}. Have an administrator run `CREATE ROLE "
+                    f"{name.as_string(connection)} LOGIN PASSWORD …`, then run this again without a password."
+                )
             connection.execute(sql.SQL("CREATE ROLE {} LOGIN").format(name))
         if password:  # hashed here, so that the server's log can't get it
             hashed = connection.pgconn.encrypt_password(

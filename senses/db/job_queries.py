@@ -10,6 +10,10 @@ from senses.db.client import DEFINITION, Client
 from senses.errors import NotFoundError
 
 
+def _listed(synsets: str | Iterable[str]) -> list[str]:
+    return [synsets] if isinstance(synsets, str) else list(synsets)
+
+
 class JobQueries(Client):
     def concordance(
         self,
@@ -41,7 +45,7 @@ class JobQueries(Client):
         below: bool = True,
     ) -> list[results.FoundDocument]:
         """Rank the documents that use any or all of some synsets, or what lies below them."""
-        names = [synsets] if isinstance(synsets, str) else list(synsets)
+        names = _listed(synsets)
         wanted = Jsonb(dict(metadata)) if metadata else None
         query = "SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s, %s)"
         return self._rows(
@@ -57,15 +61,16 @@ class JobQueries(Client):
         min_hits: int = 1,
         min_confidence: float = 0,
         below: bool = True,
+        excluding: str | Iterable[str] = (),
     ) -> list[results.Passage]:
         """List each paragraph that uses any of some synsets, or what lies below them.
 
         >>> store.find_passages("dog.n.01", "examples")[0].words
         ['terriers']
         """
-        names = [synsets] if isinstance(synsets, str) else list(synsets)
-        query = "SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s)"
-        return self._rows(results.Passage, query, names, job, k, min_hits, min_confidence, below)
+        query = "SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s, %s::text[])"
+        limits = (k, min_hits, min_confidence, below, _listed(excluding))
+        return self._rows(results.Passage, query, _listed(synsets), job, *limits)
 
     def similar_documents(
         self, job: str, document: str, k: int = 10, *, other_job: str | None = None
@@ -82,12 +87,15 @@ class JobQueries(Client):
         by: str = "synset",
         under: str | None = None,
         word: str | None = None,
+        min_confidence: float = 0,
         k: int | None = None,
     ) -> list[results.Difference]:
         """Set two jobs side by side, the most telling difference first."""
         query = """SELECT *, (SELECT definition FROM senses.synset WHERE name = item)
-                   FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s) LIMIT %s) first"""
-        return self._rows(results.Difference, query, job_a, job_b, by, under, word, k)
+                   FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s, %s) LIMIT %s) first"""
+        return self._rows(
+            results.Difference, query, job_a, job_b, by, under, word, min_confidence, k
+        )
 
     def document_text(self, job: str, document: str) -> str:
         """Return a document's text, as it was annotated."""

@@ -29,6 +29,7 @@ _EXAMPLES = 5
 class ModelSummary:
     name: str
     kind: str
+    relation: str = ""  # the view of its synsets' vectors
     dimensions: int = 0
     words: int = 0
     word_senses: int = 0
@@ -66,6 +67,8 @@ def store_model(
             total = _add_words(connection, writer, chain([first], stream))
         progress("Indexing vectors", 0, None)
     summary.synsets, summary.words, summary.word_senses = writer.rows.values()
+    query = "SELECT relation FROM senses.models WHERE name = %s"
+    summary.relation = connection.execute(query, [name]).fetchall()[0][0]
     summary.dimensions = writer.dimensions
     summary.skipped = total - summary.words - summary.word_senses
     return summary

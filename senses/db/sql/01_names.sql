@@ -9,8 +9,13 @@ END $$;
 
 CREATE OR REPLACE FUNCTION senses._missing(what text, name text, hint text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    message text := format('no such %s: "%s"', what, name);
 BEGIN
-    RAISE no_data_found USING MESSAGE = format('no such %s: "%s"', what, name), HINT = coalesce(hint, '');
+    IF hint IS NULL THEN
+        RAISE no_data_found USING MESSAGE = message;
+    END IF;
+    RAISE no_data_found USING MESSAGE = message, HINT = hint;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._model_named(wanted text) RETURNS senses.model
@@ -145,7 +150,7 @@ BEGIN
         stem := regexp_replace(given, '%.*|\.[a-zA-Z]?\.?[0-9]*$', '');
         PERFORM senses._missing(
             'synset in WordNet ' || (SELECT edition FROM senses.wordnet), given,
-            'Did you mean ' || string_agg(synset_name, ', ') || '?')
+            'Did you mean ' || string_agg(synset_name, ', ') || '? `lookup` lists a word''s senses.')
         FROM (SELECT s.synset_name
               FROM (SELECT lemma FROM senses.word_form WHERE form = senses._form(stem) COLLATE "C" AND plausible
                     UNION SELECT senses.suggestions(stem) WHERE senses._form(stem) IS NULL) likely (lemma)

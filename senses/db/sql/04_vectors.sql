@@ -104,7 +104,7 @@ BEGIN
             pgvector.vector_dims(query), indexed, filter, CASE WHEN candidates > 100 THEN 'ORDER BY distance + 0' END)
         INTO keys, scores USING query, excluded, k, candidates;
         IF cardinality(keys) = k THEN
-            RETURN QUERY SELECT * FROM unnest(keys, scores);
+            RETURN QUERY SELECT * FROM unnest(keys, scores) ORDER BY 2 DESC, 1;  -- the index rounds differently
             RETURN;
         END IF;
         candidates := candidates * 8;
@@ -182,10 +182,21 @@ COMMENT ON FUNCTION senses.nearest(text, integer, text, text, text, text) IS
     'The k other synsets nearest a synset, by cosine; perhaps only those under an ancestor or of a part '
     'of speech, or re-ranked by a measure.';
 
+CREATE OR REPLACE FUNCTION senses._model_of_words(name text) RETURNS senses.model
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    model senses.model := senses._model_named(name);
+BEGIN
+    IF model.words = 0 THEN
+        PERFORM senses._invalid(format('the model "%s" has vectors of senses, not of words; use nearest', name));
+    END IF;
+    RETURN model;
+END $$;
+
 CREATE OR REPLACE FUNCTION senses.nearest_words(word text, k integer DEFAULT 10, model text DEFAULT 'default')
 RETURNS TABLE (word text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
     SELECT near.*
-    FROM senses._model_named(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
+    FROM senses._model_of_words(model) m, senses._word_vector(m.id, $1) query, senses._check_query(query, k, m),
          format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s',
                 m.id, m.indexed_words) source,
          senses._search(source, 'true', source, least(m.words, m.indexed_words), ARRAY[$1, senses._spelled($1)],

@@ -47,7 +47,8 @@ BEGIN
             WHERE y.id = ANY (ARRAY(SELECT unnest(x.ancestors[2:]) FROM senses.synset x WHERE x.id = ANY (preserved)))
               AND senses._cosine(senses._member_vector(model, senses._untagged(y.name)), own) >= delta
             UNION ALL
-            SELECT near.word, 6, NULL FROM senses.nearest_words(word, m, coalesce(neighbour_model, model.name)) near
+            SELECT near.word, 6, NULL FROM senses.nearest_words(word, m,
+                coalesce(neighbour_model, CASE WHEN model.words > 0 THEN model.name END)) near
         ) found (member, step, synset) ORDER BY lower(found.member), found.step, found.synset) once
     ORDER BY 2, 1;
 END $$;

@@ -1,7 +1,8 @@
 -- Two jobs side by side.
 
 CREATE OR REPLACE FUNCTION senses.compare(
-    job_a text, job_b text, by text DEFAULT 'synset', under text DEFAULT NULL, word text DEFAULT NULL)
+    job_a text, job_b text, by text DEFAULT 'synset', under text DEFAULT NULL, word text DEFAULT NULL,
+    min_confidence float8 DEFAULT 0)
 RETURNS TABLE (item text, count_a bigint, count_b bigint, per_million_a float8, per_million_b float8,
     log_likelihood float8)
 LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
@@ -15,12 +16,17 @@ LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
     ), counted AS (
         SELECT c.synset, CASE c.job WHEN a THEN c.count ELSE 0 END AS a, CASE c.job WHEN b THEN c.count ELSE 0 END AS b
         FROM pair, LATERAL (SELECT * FROM senses._count_changes WHERE job IN (a, b) OFFSET 0) c
-        WHERE word IS NULL
+        WHERE word IS NULL AND coalesce(min_confidence, 0) <= 0
+        UNION ALL  -- the stored counts know no confidence
+        SELECT u.id, (u.job = a)::integer, (u.job = b)::integer
+        FROM pair, LATERAL (SELECT job, unnest(synsets) AS id, unnest(details) AS detail FROM senses.passage
+                            WHERE job IN (a, b)) u, senses._annotation(u.detail) fields
+        WHERE word IS NULL AND min_confidence > 0 AND coalesce(fields.confidence, 1) >= min_confidence
         UNION ALL
         SELECT s.id, (u.job = a)::integer, (u.job = b)::integer
         FROM pair, senses._form(word) form, senses._senses(form) s
         JOIN senses.sense own ON own.sense_key = s.sense_key COLLATE "C",
-        senses._uses(ARRAY[a] || array_remove(ARRAY[b], a), ARRAY[s.id], 0) u
+        senses._uses(ARRAY[a] || array_remove(ARRAY[b], a), ARRAY[s.id], min_confidence) u
         WHERE u.member = own.member
     ), used AS NOT MATERIALIZED (
         SELECT y.name, y.lexname, y.ancestors, c.a, c.b
