@@ -36,7 +36,6 @@ class WordOptions(TypedDict, total=False):
     m: int
     neighbour_model: str | None
     ic: str
-    embed_unknown: bool
 
 
 class TextQueries(WordQueries):
@@ -166,20 +165,14 @@ class TextQueries(WordQueries):
         words = {word for i in unknown for word in listed[i][:2]}
         for word in filter(SYNSET_LIKE.fullmatch, words):
             self.synset_name(word)  # a mistyped synset is an error, not a new word
-        if (
-            unknown
-            and model == "default"
-            and measure in _VECTOR_MEASURES
-            and options.get("embed_unknown", True)
-        ):
+        if unknown and model == "default" and measure in _VECTOR_MEASURES:
             words_in_order = [word for word in words if word.strip()]
             embedded = self.embed([word.replace("_", " ") for word in words_in_order], words=True)
             vectors = dict(zip(words_in_order, map(vector_text, embedded.tolist()), strict=True))
             again = [[column[i] for i in unknown] for column in columns]
             again += [list(map(vectors.get, side)) for side in again[:2]]
-            for i, score in zip(
-                unknown, self._word_similarities(again, measure, model, options), strict=True
-            ):
+            rescored = self._word_similarities(again, measure, model, options)
+            for i, score in zip(unknown, rescored, strict=True):
                 scores[i] = score
         return scores
 
@@ -195,19 +188,14 @@ class TextQueries(WordQueries):
     def _word_similarities(
         self, columns: list[Any], measure: str, model: str, options: WordOptions
     ) -> list[float | None]:
-        vectors = (
-            ", vector_a => senses._halfvec(c6), vector_b => senses._halfvec(c7)"
-            if len(columns) > 6
-            else ""
-        )
+        vectors = ", vector_a => senses._halfvec(c6), vector_b => senses._halfvec(c7)"
         call = f"""senses.word_similarity(c0, c1, %s, %s, c2, c3, %s, %s, %s,
-                                          sense_a => c4, sense_b => c5, ic => %s{vectors})"""
+                                          sense_a => c4, sense_b => c5, ic => %s{vectors if columns[6:] else ""})"""
         settings = (
             options.get("delta", 0.5),
             options.get("m", 10),
             options.get("neighbour_model"),
             options.get("ic", "intrinsic"),
         )
-        return self._map(
-            call, columns, [measure, model, *settings], min(2000, max(len(columns[0]) // 8, 50))
-        )
+        chunk = min(2000, max(len(columns[0]) // 8, 50))
+        return self._map(call, columns, [measure, model, *settings], chunk)

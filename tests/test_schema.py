@@ -38,6 +38,10 @@ def test_functions_are_read_only_parallel_safe_and_described(tiny):
 
 def test_an_upgrade_keeps_users_views(tiny_url):
     rows(tiny_url, "CREATE VIEW mine AS SELECT senses.lcs(name, 'dog.n.01') FROM senses.synsets")
+    rows(
+        tiny_url,
+        "DROP FUNCTION senses._family; CREATE FUNCTION senses._family(integer, boolean) RETURNS text RETURN ''",
+    )
     rows(tiny_url, "UPDATE senses.release SET routines = 'older'")
     assert "senses db upgrade" in cli("lookup", "dog", url=tiny_url, status=1).stderr
     cli("db", "upgrade", url=tiny_url)

@@ -34,5 +34,6 @@ def grant_reader(
             "GRANT SELECT ON ALL TABLES IN SCHEMA senses TO {role}",
             "GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA senses TO {role}",
             "ALTER DEFAULT PRIVILEGES IN SCHEMA senses GRANT SELECT ON TABLES TO {role}",
+            "ALTER DEFAULT PRIVILEGES IN SCHEMA senses GRANT EXECUTE ON FUNCTIONS TO {role}",
         ]:
             connection.execute(sql.SQL(statement).format(role=name, pgvector=pgvector))

@@ -1,5 +1,4 @@
--- From what users type to rows. In every file here, "pgvector" stands for the extension's schema,
--- and a name that starts with an underscore is private.
+-- From what users type to rows.
 
 CREATE OR REPLACE FUNCTION senses._invalid(message text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
