@@ -174,12 +174,8 @@ def _second_paper(
             "set": score.dataset,
             "measure": score.measure,
             "covered": f"{score.covered}/{score.pairs}",
-        }
-        | {
             "spearman": score.spearman,
             "paper_spearman": published.get((score.dataset, score.measure, "spearman")),
-        }
-        | {
             "pearson": score.pearson,
             "paper_pearson": published.get((score.dataset, score.measure, "pearson")),
         }

@@ -29,9 +29,8 @@ def tag(annotator: Annotator, texts: Sequence[str]) -> list[list[Annotation]]:
         if not offset:  # a text's later sections count on from its earlier ones
             sentences, first_token = 0, token_bounds[part]
             shift = int(tokens.char_bounds[part])
-        for sentence, token, start, end, sense, thousandths in rows[
-            bounds[part] : bounds[part + 1]
-        ]:
+        low, high = bounds[part : part + 2]
+        for sentence, token, start, end, sense, thousandths in rows[low:high]:
             lemma, pos, synset, key, definition = describe(sense)
             confidence = thousandths / 1000 if thousandths >= 0 else None  # NaN is not
             row = (

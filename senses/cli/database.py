@@ -86,12 +86,9 @@ def psql(context: typer.Context, role: Role = None, url: shared.Url = None) -> N
 
     database = Database(url)
     address, password = without_password(database.url(), role)
-    program = (not database.embedded and shutil.which("psql")) or EmbeddedServer(
-        folders.home()
-    ).program("psql")
-    secret = (
-        {"PGPASSWORD": password} if password and not role else {}
-    )  # `ps` would show an argument
+    installed = None if database.embedded else shutil.which("psql")
+    program = installed or EmbeddedServer(folders.home()).program("psql")
+    secret = {"PGPASSWORD": password} if password and not role else {}  # `ps` shows arguments
     os.execve(program, [str(program), "-d", address, *context.args], os.environ | secret)
 
 

@@ -53,9 +53,8 @@ def wsd(
         f"F1 {score.f1:.1f} (precision {score.precision:.1f}, recall {score.recall:.1f}) "
         f"on {score.instances:,} instances"
     )
-    for label, f1 in (
-        score.by_set | score.by_pos | {"not the first sense": score.not_first_sense}
-    ).items():
+    parts = score.by_set | score.by_pos | {"not the first sense": score.not_first_sense}
+    for label, f1 in parts.items():
         print(f"  {cell(label):20}{f1:5.1f}")
     return print(f"Expected calibration error: {cell(score.calibration_error)}")
 

@@ -82,18 +82,15 @@ def print_table(
     names, records = columns.split(), plain(list(rows))
     table = [names, *([cell(record[name]) for name in names] for record in records)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    numeric = [
-        name == right or any(isinstance(record[name], int | float) for record in records)
+    aligners = [
+        str.rjust
+        if name == right or any(isinstance(record[name], int | float) for record in records)
+        else str.ljust
         for name in names
     ]
     for line in table:
-        parts = zip(line, widths, numeric, strict=True)
-        print(
-            "  ".join(
-                text.rjust(width) if to_right else text.ljust(width)
-                for text, width, to_right in parts
-            ).rstrip()
-        )
+        parts = zip(aligners, line, widths, strict=True)
+        print("  ".join(align(text, width) for align, text, width in parts).rstrip())
     return None
 
 

@@ -14,9 +14,8 @@ _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORE
 _HEADING = re.compile(
     r"(?i)(word|w|synset|term|lemma|concept|item|sense)[ _]?[12ab]|[ab]|first|second|left|right"
 )
-_LABEL = re.compile(
-    r"(?i)(?!(nan|n/?a|inf|infinity|null|none)$)[^\W\d](?!.* [\d.,]+$).*"
-)  # and no missing value
+# A column's name is no missing value, and doesn't end in a number.
+_LABEL = re.compile(r"(?i)(?!(nan|n/?a|inf|infinity|null|none)$)[^\W\d](?!.* [\d.,]+$).*")
 _TAGGED = re.compile(r"(.+)-([nvjar])")  # MEN's "berry-n"
 _POS = {"n": "n", "v": "v", "a": "a", "j": "a", "r": "r"}
 _CONTEXT = "<b>"

@@ -132,11 +132,8 @@ def _libpq_url(url: str) -> str:
 def without_password(url: str, role: str | None = None) -> tuple[str, str | None]:
     """Return a URL that is safe to show, perhaps for another role, and the password taken from it."""
     parts = {key: str(value) for key, value in conninfo_to_dict(url).items()}
-    password, user, name = (
-        parts.pop("password", None),
-        parts.pop("user", ""),
-        parts.pop("dbname", ""),
-    )
+    password = parts.pop("password", None)
+    user, name = parts.pop("user", ""), parts.pop("dbname", "")
     parts.pop("sslpassword", None)
     place = f"{quote(role or user, safe='')}@" if role or user else ""
     if re.fullmatch(r"[\w.-]+", parts.get("host", "")):

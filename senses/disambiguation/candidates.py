@@ -144,9 +144,7 @@ def _softmax(
                 best = i
         total = np.float32(1)
         for i in range(offsets[word], offsets[word + 1]):
-            if (
-                i != best and scores[i] - scores[best] > -9
-            ):  # the rest is below the stored precision
+            if i != best and scores[i] - scores[best] > -9:  # the rest is too small to store
                 total += np.exp(scores[i] - scores[best])
         none = np.exp(min(abstentions[word] - scores[best], np.float32(30)))
         chosen[word] = senses[best] if none <= 2 * total else -1

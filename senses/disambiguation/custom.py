@@ -47,12 +47,10 @@ def run_custom(method: CustomMethod, lexicon: Lexicon, found: Candidates) -> Cho
         places = range(*found.bounds[document : document + 2])
         words = [
             Word(
-                *(
-                    tokens.text[starts[w] : ends[w]],
-                    starts[w] - shift,
-                    ends[w] - shift,
-                    sentences[w],
-                ),
+                tokens.text[starts[w] : ends[w]],
+                starts[w] - shift,
+                ends[w] - shift,
+                sentences[w],
                 tuple(described[sense] for sense in candidates[offsets[w] : offsets[w + 1]]),
             )
             for w in places

@@ -121,14 +121,9 @@ def _add_context(
             before = rows[start + w, NEIGHBOUR_FEATURES[0]] & (NEIGHBOUR_ROWS - 1)
             after = rows[start + w, NEIGHBOUR_FEATURES[1]] & (NEIGHBOUR_ROWS - 1)
             l0, l1, l2 = max(w - RADII[0], 0), max(w - RADII[1], 0), max(w - RADII[2], 0)
-            r0, r1, r2 = (
-                min(w + RADII[0] + 1, count),
-                min(w + RADII[1] + 1, count),
-                min(w + RADII[2] + 1, count),
-            )
-            n0 = n1 = n2 = n3 = np.float32(
-                0.01
-            )  # keeps a nearly empty window from counting in full
+            r0, r1 = min(w + RADII[0] + 1, count), min(w + RADII[1] + 1, count)
+            r2 = min(w + RADII[2] + 1, count)
+            n0 = n1 = n2 = n3 = np.float32(0.01)  # so that a nearly empty window counts for less
             for d in range(width):
                 own = sums[w + 1, d] - sums[w, d]
                 x0, x1 = sums[r0, d] - sums[l0, d] - own, sums[r1, d] - sums[l1, d] - own

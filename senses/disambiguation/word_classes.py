@@ -44,9 +44,8 @@ def _token_tags(keys: Array, ends: Array, codes: Array, entries: Array, tags: Ar
     for i in range(len(keys)):
         tag = tags[entries[i]] if entries[i] >= 0 else -1
         last = codes[ends[i] - 1] | 32
-        ending = (
-            last if last == 115 or last == 100 or last == 103 or last == 121 else 0
-        )  # -s -ed -ing -ly
+        # The last letters of -s, -ed, -ing and -ly.
+        ending = last if last == 115 or last == 100 or last == 103 or last == 121 else 0
         result[i] = keys[i] if tag == 0 else np.uint64((tag + 1) * 128 + ending + 16)
     return result
 

@@ -99,15 +99,10 @@ def _correlate(
     human, ours = np.array([item.score for item in rated]), np.array(scores, float).clip(max=1e100)
     known = ~np.isnan(ours)
     n = int(known.sum())
-    spearman, pearson = (
-        _pearson(rankdata(human[known]), rankdata(ours[known])),
-        _pearson(human[known], ours[known]),
-    )
-    overall = (
-        _pearson(rankdata(human), rankdata(np.where(known, ours, np.median(ours[known]))))
-        if n
-        else None
-    )
+    spearman = _pearson(rankdata(human[known]), rankdata(ours[known]))
+    pearson = _pearson(human[known], ours[known])
+    filled = np.where(known, ours, np.median(ours[known]) if n else 0)
+    overall = _pearson(rankdata(human), rankdata(filled))
     # Fisher's transformation; Fieller's 1.06 widens it for ranks.
     intervals = (spearman, _interval(spearman, n, 1.06), pearson, _interval(pearson, n, 1))
     return SimilarityScore(

@@ -66,9 +66,7 @@ class WsdScore:
     recall: float
     instances: int
     answered: int
-    unknown_keys: (
-        int  # instances whose every gold key the loaded edition lacks; they count as wrong
-    )
+    unknown_keys: int  # instances whose gold keys the loaded edition lacks; they count as wrong
     calibration_error: float | None
     by_set: dict[str, float]
     by_pos: dict[str, float]

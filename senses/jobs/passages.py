@@ -79,10 +79,8 @@ def unpack(details: Array) -> tuple[Array, ...]:
 
 def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Array, Array]:
     """Given each section's document, return each section's start, and documents' sizes and vectors."""
-    sizes, vectors = (
-        np.concatenate([p.sizes for p in parts]),
-        np.concatenate([p.vectors for p in parts]),
-    )
+    sizes = np.concatenate([part.sizes for part in parts])
+    vectors = np.concatenate([part.vectors for part in parts])
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     before = np.cumsum(sizes, axis=0) - sizes
     if len(firsts) < len(owners):
@@ -103,10 +101,8 @@ def _topic_vectors(resources: Resources) -> Array:
 
 @kernel
 def _sums(bounds: Array, synsets: Array, vectors: Array) -> Array:
-    sums, total = (
-        np.empty((len(bounds) - 1, vectors.shape[1]), np.float32),
-        np.empty(vectors.shape[1], np.int32),
-    )
+    sums = np.empty((len(bounds) - 1, vectors.shape[1]), np.float32)
+    total = np.empty(vectors.shape[1], np.int32)
     for section in range(len(sums)):
         total[:] = 0
         for i in range(bounds[section], bounds[section + 1]):

@@ -75,11 +75,9 @@ class Planner:
                 self.failed_files.add(item.file)
                 batch.failures.append(item)
                 batch.size += self._batch_size // _MOST_FAILURES
-            is_due = (
-                live
-                and batch.size
-                and time.monotonic() > (due := due or time.monotonic() + _LINGER)
-            )
+            if live and batch.size and not due:
+                due = time.monotonic() + _LINGER
+            is_due = 0 < due < time.monotonic()
             if is_due or batch.size >= self._batch_size or batch.is_huge:
                 yield batch
                 batch, due = Batch(self._next_id), 0.0

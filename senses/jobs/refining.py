@@ -58,9 +58,8 @@ def refine(
     """Train `name` on `job`, then `name-1r` on the job `name-1r`, and so on. What exists is kept."""
     if rounds < 0 or (rounds and options.words):
         raise InputError("--refine takes a positive number, and doesn't go with --words.")
-    settings = resources.rows("SELECT settings FROM senses.job WHERE id = senses._job_id(%s)", job)[
-        0
-    ][0]
+    query = "SELECT settings FROM senses.job WHERE id = senses._job_id(%s)"
+    [(settings,)] = resources.rows(query, job)
     recipe = Recipe.of(
         "mssa-d" if settings["method"] == "mssa-d" else "mssa",
         window=settings.get("window", 1),
@@ -112,16 +111,13 @@ def changed_share(resources: Resources, first: str, second: str) -> float | None
                 yield name, block.starts[low:high], synsets[low:high]
 
     shared = changed = 0
-    for _, group in groupby(
-        heapq.merge(documents(first), documents(second), key=itemgetter(0)), itemgetter(0)
-    ):
+    both = heapq.merge(documents(first), documents(second), key=itemgetter(0))
+    for _, group in groupby(both, itemgetter(0)):
         if len(pair := list(group)) == 2:
             (_, starts, synsets), (_, other_starts, other_synsets) = pair
             _, ours, theirs = np.intersect1d(
                 starts, other_starts, assume_unique=True, return_indices=True
             )
-            shared, changed = (
-                shared + len(ours),
-                changed + int((synsets[ours] != other_synsets[theirs]).sum()),
-            )
+            shared += len(ours)
+            changed += int((synsets[ours] != other_synsets[theirs]).sum())
     return changed / shared if shared else None

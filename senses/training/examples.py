@@ -50,10 +50,8 @@ def line_up(
             span = slice(*found.offsets[found.bounds[document : document + 2]])
             used = [known[key] for mark in text.marks for key in mark.keys if key in known]
             unseen_counts, unseen_ranks = _before_reading(lexicon, used, random)
-            counts[span], ranks[span] = (
-                unseen_counts[found.senses[span]],
-                unseen_ranks[found.senses[span]],
-            )
+            counts[span] = unseen_counts[found.senses[span]]
+            ranks[span] = unseen_ranks[found.senses[span]]
     return Examples(found, labels, right, priors.features(counts, ranks))
 
 
@@ -64,16 +62,11 @@ def _covering_marks(
     starts, ends = found.spans()
     covering: list[tuple[Mark, int] | None] = []
     for document, text in enumerate(texts):
-        shift, words = (
-            found.tokens.char_bounds[document],
-            slice(*found.bounds[document : document + 2]),
-        )
-        places = (
-            np.searchsorted([mark.start for mark in text.marks], starts[words] - shift, "right") - 1
-        )
-        for place, start, end in zip(
-            places, starts[words] - shift, ends[words] - shift, strict=True
-        ):
+        shift = found.tokens.char_bounds[document]
+        words = slice(*found.bounds[document : document + 2])
+        own_starts, own_ends = starts[words] - shift, ends[words] - shift
+        places = np.searchsorted([mark.start for mark in text.marks], own_starts, "right") - 1
+        for place, start, end in zip(places, own_starts, own_ends, strict=True):
             if place < 0 or start >= (mark := text.marks[place]).end:
                 covering.append(None)
             elif start == mark.start and end in (

@@ -49,10 +49,8 @@ class FastModel(nn.Module):
             neighbours = self.neighbours[side, rows[:, feature] % fast.NEIGHBOUR_ROWS]
             query = query + dropout(neighbours, 0.3, self.training)
         for weight, radius in zip(self.windows, [*fast.RADII, len(entries)], strict=True):
-            left, right = (
-                (words - radius).clamp(min=0),
-                (words + radius + 1).clamp(max=len(entries)),
-            )
+            left = (words - radius).clamp(min=0)
+            right = (words + radius + 1).clamp(max=len(entries))
             window = sums[right] - sums[left] - vectors[words]
             query = query + weight * window / (window.square().sum(1, keepdim=True) + 0.01).sqrt()
         classes = functional.dropout1d(self.classes[rows], 0.25, self.training).sum(1)

@@ -65,9 +65,9 @@ def fragments(texts: Sequence[TaggedText]) -> Iterator[TaggedText]:
     """Yield runs of a few words, so that a query or a title is nothing new to the encoder."""
     random = np.random.default_rng(0)
     for text in texts:
-        for first in (
-            range(0, len(text.marks), _FRAGMENT_EVERY) if not text.name.startswith("brownv") else ()
-        ):
+        if text.name.startswith("brownv"):  # only its verbs are tagged
+            continue
+        for first in range(0, len(text.marks), _FRAGMENT_EVERY):
             marks = text.marks[first : first + random.choice(_FRAGMENT_LENGTHS)]
             shift = marks[0].start
             moved = [

@@ -115,12 +115,9 @@ def _calibrate(annotator: Annotator, held_out: Examples, method: str, prior: Arr
     seen = priors.features(lexicon.counts[found.senses], lexicon.ranks[found.senses])
 
     def unseen(scores: tuple[Array, Array], weights: Array) -> tuple[Array, Array]:
-        shift = ((held_out.prior_features - seen) * weights[lexicon.classes[found.senses]]).sum(
-            axis=1
-        )
-        return (scores[0] + shift)[ranges(found.offsets[words], found.offsets[words + 1])], scores[
-            1
-        ][words]
+        changes = (held_out.prior_features - seen) * weights[lexicon.classes[found.senses]]
+        candidates = ranges(found.offsets[words], found.offsets[words + 1])
+        return (scores[0] + changes.sum(axis=1))[candidates], scores[1][words]
 
     def best_factors(*parts: tuple[Array, Array]) -> Array:
         def loss(factors: Array) -> float:

@@ -1,6 +1,6 @@
 """Whole models into and out of the store."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -85,9 +85,7 @@ def _add_words(connection: Connection, writer: models.ModelWriter, blocks: Itera
                 seen.add(key)
                 kept.append(i)
         writer.add_words([keys[i] for i in kept], vectors[kept])
-    stop_words: Collection[str] = connection.execute(
-        "SELECT stop_words FROM senses.wordnet"
-    ).fetchall()[0][0]
+    [(stop_words,)] = connection.execute("SELECT stop_words FROM senses.wordnet")
     averages = gloss_averages(connection, writer.id, stop_words)
     if averages.any():
         writer.add_synsets(averages)
