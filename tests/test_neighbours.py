@@ -23,7 +23,7 @@ def test_a_plain_order_by_uses_hnsw(store):
 def test_the_index_finds_what_an_exact_scan_does(store, k, under):
     shares = []
     for (name,) in rows(store, "SELECT name FROM senses.synset WHERE id % 4000 = 0"):
-        found, exact = (store.nearest(name, n, under=under)[:k] for n in (k, 801))
+        found, exact = (store.nearest(name, n, under=under)[:k] for n in (k, 1001))
         assert [row.score for row in found] == sorted((row.score for row in found), reverse=True)
         shares.append(len(set(found) & set(exact)) / k)
     assert np.mean(shares) >= 0.97

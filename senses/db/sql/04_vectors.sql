@@ -86,7 +86,7 @@ RETURNS TABLE (key text, score float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET hnsw.ef_search = 100 SET hnsw.iterative_scan = relaxed_order SET enable_indexscan = on SET jit = off AS $$
 DECLARE
-    candidates bigint := greatest(k * 2.5, 100);
+    candidates bigint := greatest(2::bigint * k, 100);
     keys text[];
     scores float8[];
 BEGIN

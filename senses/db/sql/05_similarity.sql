@@ -11,9 +11,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
 $$;
 
 -- The taxonomy closes up to 30% of the way to 1, so having no common ancestor costs nothing.
-CREATE OR REPLACE FUNCTION senses._hybrid(closeness float8, lin float8) RETURNS float8
+CREATE OR REPLACE FUNCTION senses._hybrid(same boolean, closeness float8, lin float8) RETURNS float8
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
-    SELECT closeness + (1 - closeness) * 0.3 * lin * lin
+    SELECT CASE WHEN same AND closeness IS NOT NULL THEN 1
+                ELSE closeness + (1 - closeness) * 0.3 * coalesce(lin, 0) ^ 2 END
 $$;
 
 CREATE OR REPLACE FUNCTION senses._for_antonyms(score float8, antonyms boolean) RETURNS float8
@@ -52,32 +53,46 @@ BEGIN
                         ELSE 1 / (edges + 1)::float8 END;
 END $$;
 
--- resnik, lin and jcn. An infinite content, that of a synset never counted, gives 0 by the last two.
+-- The content of the most informative common ancestor; NULL unless both are in one taxonomy.
+CREATE OR REPLACE FUNCTION senses._shared_content(x senses.information_content, y senses.information_content)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN x.pos = y.pos AND x.content IS NOT NULL
+                THEN coalesce(x.contents[senses._lcs_place(x.ancestors, y.ancestors)], 0) END
+$$;
+
+-- resnik, lin and jcn. An infinite sum of contents, for a synset never counted, gives 0 by the last two.
+CREATE OR REPLACE FUNCTION senses._content_score(measure text, same boolean, shared float8, sum float8)
+RETURNS float8 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN measure = 'resnik' OR shared IS NULL THEN shared
+                WHEN same OR sum <= 2 * shared THEN
+                    CASE measure WHEN 'lin' THEN 1 ELSE 1e300::float8 END  -- NLTK's infinity
+                WHEN measure = 'lin' THEN 2 * shared / sum
+                ELSE 1 / (sum - 2 * shared) END
+$$;
+
+CREATE OR REPLACE FUNCTION senses._check_contents(source text) RETURNS boolean
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT CASE WHEN senses._has_contents(source) THEN true
+                ELSE senses._missing('information content', source, 'Add one with `senses load-ic`.') END
+$$;
+
 CREATE OR REPLACE FUNCTION senses._by_content(a text, b text, measure text, ic text) RETURNS float8
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE COST 2000 AS $$
 DECLARE
     a_key text COLLATE "C" := a || ic;
     b_key text COLLATE "C" := b || ic;
-    x record;
-    y record;
+    x senses.information_content;
+    y senses.information_content;
     shared float8;
 BEGIN
-    SELECT pos, content, ancestors, contents INTO x FROM senses.information_content WHERE key = a_key;
-    SELECT pos, content, ancestors INTO y FROM senses.information_content WHERE key = b_key;
-    IF x.pos IS NULL OR y.pos IS NULL THEN
-        IF NOT senses._has_contents(ic) THEN
-            PERFORM senses._missing('information content', ic, 'Add one with `senses load-ic`.');
-        END IF;
+    SELECT * INTO x FROM senses.information_content WHERE key = a_key;
+    SELECT * INTO y FROM senses.information_content WHERE key = b_key;
+    IF x.key IS NULL OR y.key IS NULL THEN
+        PERFORM senses._check_contents(ic);
         RETURN senses._by_content(senses.synset_name(a), senses.synset_name(b), measure, ic);
     END IF;
-    shared := coalesce(x.contents[senses._lcs_place(x.ancestors, y.ancestors)], 0);
-    RETURN CASE
-        WHEN x.pos <> y.pos OR x.content IS NULL THEN NULL
-        WHEN measure = 'resnik' THEN shared
-        WHEN a = b OR x.content + y.content <= 2 * shared THEN
-            CASE measure WHEN 'lin' THEN 1 ELSE 1e300::float8 END  -- NLTK's infinity
-        WHEN measure = 'lin' THEN 2 * shared / (x.content + y.content)
-        ELSE 1 / (x.content + y.content - 2 * shared) END;
+    shared := senses._shared_content(x, y);
+    RETURN senses._content_score(measure, a = b, shared, x.content + y.content);
 END $$;
 
 -- cosine, tanimoto, hybrid and strict.
@@ -109,12 +124,12 @@ BEGIN
     IF measure = 'cosine' THEN
         RETURN cosine;
     END IF;
-    lin := coalesce(senses._by_content(a, b, 'lin', ic), 0);
-    IF a = b THEN
-        RETURN 1;
-    ELSIF measure = 'hybrid' THEN
+    lin := senses._by_content(a, b, 'lin', ic);
+    IF measure = 'hybrid' THEN
         cosine := senses._closeness(cosine);
-        RETURN senses._hybrid(cosine, lin);
+        RETURN senses._hybrid(a = b, cosine, lin);
+    ELSIF a = b THEN
+        RETURN 1;
     END IF;
     cosine := greatest(cosine, 0);
     SELECT senses._word_class(x.pos) AS a_class, senses._word_class(y.pos) AS b_class,

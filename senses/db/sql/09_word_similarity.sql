@@ -1,21 +1,50 @@
 -- The similarity of two words.
 
--- Every pair of two words' senses, with its score and its log weight.
+-- A word's weighted senses, each with the rows that scoring its pairs reads.
+CREATE OR REPLACE FUNCTION senses._senses_to_pair(
+    word text, pos text, context pgvector.vector, favourite text, measure text, model integer, ic text)
+RETURNS TABLE (id integer, synset text, pos text, weight float8, antonyms integer[],
+    content senses.information_content, embedding pgvector.halfvec)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
+    SELECT s.*, CASE WHEN measure = 'strict' THEN (SELECT antonyms FROM senses.synset WHERE id = s.id) END,
+           CASE WHEN measure IN ('hybrid', 'resnik', 'lin', 'jcn') AND s.pos IN ('n', 'v')
+                THEN (SELECT c FROM senses.information_content c WHERE key = s.synset || ic COLLATE "C") END,
+           CASE WHEN measure = 'hybrid' THEN senses._synset_vector(model, s.synset) END
+    FROM senses._weighted_senses(word, $2, context, favourite) s
+$$;
+
+-- Every pair of two words' senses, with its score and its log weight. The measures that cost little
+-- beside fetching their rows have them fetched once a sense.
 CREATE OR REPLACE FUNCTION senses._sense_pairs(
-    a text, b text, measure text, model text, context_a text, context_b text, pos_a text, pos_b text,
+    a text, b text, measure text, model senses.model, context_a text, context_b text, pos_a text, pos_b text,
     sense_a text, sense_b text, ic text)
 RETURNS TABLE (synset_a text, synset_b text, score float8, weight float8, antonyms boolean)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 30 AS $$
+DECLARE
+    direction_a pgvector.vector := senses._context(context_a, a);
+    direction_b pgvector.vector := senses._context(context_b, b);
+    favourite_a text := senses.synset_name(sense_a);
+    favourite_b text := senses.synset_name(sense_b);
 BEGIN
     RETURN QUERY
-    WITH x AS MATERIALIZED (
-        SELECT s.*, (SELECT y.antonyms FROM senses.synset y WHERE y.id = s.id) AS opposites
-        FROM senses._weighted_senses(a, pos_a, senses._context(context_a, a), senses.synset_name(sense_a)) s
-    ), y AS MATERIALIZED (
-        SELECT * FROM senses._weighted_senses(b, pos_b, senses._context(context_b, b), senses.synset_name(sense_b))
+    WITH y AS MATERIALIZED (
+        SELECT * FROM senses._senses_to_pair(b, pos_b, direction_b, favourite_b, measure, model.id, ic)
     )
-    SELECT x.synset, y.synset, senses.similarity(x.synset, y.synset, measure, model, ic), x.weight + y.weight,
-           y.id = ANY (x.opposites) FROM x, y;
+    SELECT p.a, p.b, CASE
+               WHEN measure = 'hybrid' THEN
+                   senses._hybrid(p.a = p.b, senses._closeness(cosine),
+                                  senses._content_score('lin', p.a = p.b, shared, sum))
+               WHEN measure IN ('resnik', 'lin', 'jcn') THEN senses._content_score(measure, p.a = p.b, shared, sum)
+               WHEN is_one_class OR measure NOT IN ('path', 'wup', 'lch') THEN
+                   senses.similarity(p.a, p.b, measure, model.name, ic) END,
+           p.weight, p.antonyms
+    FROM (SELECT x.synset AS a, y.synset AS b, x.weight + y.weight AS weight, y.id = ANY (x.antonyms) AS antonyms,
+                 x.pos = y.pos AS is_one_class, senses._cosine(x.embedding, y.embedding) AS cosine,
+                 senses._shared_content(x.content, y.content) AS shared,
+                 (x.content).content + (y.content).content AS sum
+          FROM (SELECT * FROM senses._senses_to_pair(a, pos_a, direction_a, favourite_a, measure, model.id, ic)
+                OFFSET 0) x, y
+          OFFSET 0) p;
 END $$;
 
 -- In hybrid and strict a rare sense pays for its rarity, lest it make two everyday words look alike.
@@ -62,14 +91,17 @@ BEGIN
         IF measure IN ('cosine', 'tanimoto') OR words IS NULL THEN
             RETURN words;
         END IF;
-    ELSE  -- an unknown measure is an error, even for unknown words
-        PERFORM senses.similarity(name, name, measure, model, ic) FROM senses.synset WHERE id = 0;
+    ELSIF measure NOT IN ('path', 'wup', 'lch', 'resnik', 'lin', 'jcn') THEN
+        RETURN senses._by_no_measure(measure);
+    END IF;
+    IF ic <> 'intrinsic' THEN
+        PERFORM senses._check_contents(ic);
     END IF;
 
     SELECT max(senses._merit(score, weight, measure)),
            sum(score * exp(weight)) / sum(exp(weight)) FILTER (WHERE score IS NOT NULL), bool_or(antonyms)
     INTO best, expected, opposite
-    FROM senses._sense_pairs(a, b, measure, model, context_a, context_b, pos_a, pos_b, sense_a, sense_b, ic);
+    FROM senses._sense_pairs(a, b, measure, used, context_a, context_b, pos_a, pos_b, sense_a, sense_b, ic);
     IF words IS NULL THEN  -- a taxonomy measure: the best pair of senses
         RETURN best;
     ELSIF measure = 'strict' THEN
@@ -92,7 +124,8 @@ CREATE OR REPLACE FUNCTION senses.closest_senses(
     context_b text DEFAULT NULL)
 RETURNS TABLE (synset_a text, synset_b text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT synset_a, synset_b, score
-    FROM senses._sense_pairs(a, b, measure, model, context_a, context_b, NULL, NULL, NULL, NULL, 'intrinsic')
+    FROM senses._sense_pairs(a, b, measure, senses._model_named(model), context_a, context_b,
+                             NULL, NULL, NULL, NULL, 'intrinsic')
     ORDER BY senses._merit(score, weight, measure) DESC NULLS LAST, weight DESC, 1, 2
 $$;
 COMMENT ON FUNCTION senses.closest_senses IS
