@@ -2,7 +2,9 @@
 
 import bz2
 import json
+import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -92,6 +94,15 @@ class Bench:
     @cached_property
     def nltk(self):
         return self._open.enter_context(open_wordnet(sources.edition_folder("3.0"))).reader
+
+    def in_new_nltk(self, code):
+        """Run code in a new Python that has imported NLTK's WordNet as `wn`."""
+        for name in ("wordnet", "wordnet_ic"):
+            if not (folder := self.scratch / "nltk_data/corpora" / name).exists():
+                shutil.copytree(sources.package(name), folder)
+        environment = os.environ | {"NLTK_DATA": str(self.scratch / "nltk_data")}
+        program = f"from nltk.corpus import wordnet as wn, wordnet_ic; {code}"
+        return lambda: run(sys.executable, "-c", program, env=environment)
 
     @cached_property
     def gensim(self):

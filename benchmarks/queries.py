@@ -77,11 +77,15 @@ def measures(bench):
             peers[name],
             repeats=3,
         )
+        ic = "wordnet_ic.ic('ic-brown.dat')" * (name == "resnik")
+        script = f"ic = [{ic}]; [wn.synset(a).{METHODS[name]}(wn.synset(b), *ic) for a, b in map(str.split, open({str(file)!r}))]"
+        command = partial(measure, "similarity", "--pairs", file, "--measure", name)
         rate(
             f"CLI `similarity --pairs`, {name}",
             PAIRS,
-            partial(measure, "similarity", "--pairs", file, "--measure", name),
-            peers[name],
+            command,
+            PAIRS / seconds(bench.in_new_nltk(script)),
+            "a new Python with NLTK",
         )
     with store.connection() as connection:
         rate(

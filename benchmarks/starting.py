@@ -1,14 +1,11 @@
 """Loading WordNet, and whole commands on one sentence."""
 
 import os
-import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import SENSES, report, run, seconds
 from senses import folders
-from senses.wordnet import sources
 
 SENTENCE = "He sat on the bank of the river and watched the cranes."
 
@@ -32,19 +29,8 @@ def load_wordnet(bench):
 
 
 def commands(bench):
-    shutil.copytree(sources.edition_folder("3.0"), bench.scratch / "nltk_data/corpora/wordnet")
-    environment = os.environ | {"NLTK_DATA": str(bench.scratch / "nltk_data")}
-
     def nltk(code):
-        return seconds(
-            lambda: run(
-                sys.executable,
-                "-c",
-                f"from nltk.corpus import wordnet as wn; {code}",
-                env=environment,
-            ),
-            3,
-        )
+        return seconds(bench.in_new_nltk(code), 3)
 
     similarity = nltk("wn.synset('dog.n.01').wup_similarity(wn.synset('cat.n.01'))")
     lesk = nltk(

@@ -34,6 +34,15 @@ def load_and_train(bench):
     )
     job = bench.jobs[1]
     store.export(job, "mssa", corpus := bench.scratch / "corpus.txt")
+    # On long lines gensim would skip tokens, and so do less work.
+    documents = [line.split() for line in corpus.read_text().splitlines()]
+    corpus.write_text(
+        "".join(
+            " ".join(tokens[i : i + 500]) + "\n"
+            for tokens in documents
+            for i in range(0, len(tokens), 500)
+        )
+    )
     peer = seconds(
         lambda: Word2Vec(
             corpus_file=str(corpus), workers=workers.cores(), **TrainingOptions().for_gensim()

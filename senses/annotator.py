@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from senses.arrays import Array, unit
+from senses.arrays import Array
 from senses.corpus.decoding import read_text
 from senses.db.connection import connect
 from senses.disambiguation import fast
@@ -166,11 +166,8 @@ class Annotator:
 
             with connect(resources.url) as connection:
                 if model.kind == "words":
-                    vectors = gloss_averages(connection, model.id, recipe.stop_words)
-                else:
-                    vectors = models.synset_matrix(connection, model)
-            padded = np.pad(unit(vectors), [(0, 0), (0, -vectors.shape[1] % 16)])  # whole registers
-            return {"vectors": padded, "present": np.asarray(vectors.any(axis=1))}
+                    return mssa.prepare(gloss_averages(connection, model.id, recipe.stop_words))
+                return mssa.prepare(models.synset_matrix(connection, model))
 
         tables = resources.cached(f"mssa-{model.digest}", recipe.stop_words, prepare)
         self.settings |= {

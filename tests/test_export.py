@@ -77,6 +77,20 @@ def test_any_text_comes_out_whole(tiny, parts):
     assert sum("Synset=" in row[9] for row in tokens) == len(expected)
 
 
+def test_a_long_document_comes_out_as_it_is_stored(tiny, tmp_path):
+    texts = {"before": "A cat.", "long": "é " + prose(12_000, 0), "after": "A dog."}
+    tiny.annotate([Document(*item) for item in texts.items()], "first-sense", job="j")
+    expected = sorted(rows(tiny, "SELECT * FROM senses.annotations"))
+    lines = exported(tiny, "jsonl").splitlines()
+    assert sorted(tuple(json.loads(line).values()) for line in lines) == expected
+    conllu = exported(tiny, "conllu").decode()
+    assert re.findall("newdoc id = (.*)", conllu) == list(texts)
+    assert re.findall("sent_id = long-(.*)", conllu) == list(map(str, range(12_000)))
+    (tmp_path / "line.txt").write_bytes(b" ".join(exported(tiny, "mssa").split() * 4))
+    assert tiny.import_corpus(tmp_path / "line.txt", job="back").annotations == 4 * len(expected)
+    assert exported(tiny, "mssa", "back").strip() == (tmp_path / "line.txt").read_bytes()
+
+
 def test_conllu(job):
     first, second = (
         sentence.splitlines() for sentence in exported(job, "conllu").decode().split("\n\n")[:2]

@@ -19,7 +19,7 @@ class Document(NamedTuple):
     markup: str = ""  # "html", "markdown" or "wikitext": what to strip from the text
     file: str = ""
     line: int | None = None
-    senses: tuple[tuple[int, int, int], ...] | None = None  # of imported text: start, end, sense
+    senses: bytes | None = None  # of imported text: start, end and sense of each word, as int32
 
 
 class Failure(NamedTuple):

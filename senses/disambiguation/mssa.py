@@ -4,13 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from senses.arrays import Array, kernel
+from senses.arrays import Array, inlined, kernel, unit
 from senses.disambiguation.candidates import Candidates, Choices, assemble, entries_of
 from senses.disambiguation.lexicon import FUNCTION_WORD, FormIndex, Lexicon
 from senses.disambiguation.tokens import tokenise
 
-_TIE = 1e5  # cosines that agree to five decimals are equal
-_LOST = -4.0  # below every cosine
+_ONE = 2**15 - 1  # the length of a vector of int16; their products are exact, and twice as quick
+_TIE = 1e5 / _ONE**2  # cosines that agree to five decimals are equal
+_SAME = int(0.9997 * _ONE**2)  # rounding leaves lengths a little apart, and must break no tie
+_LOST = -(2**31)  # below every product
+
+
+def prepare(vectors: Array) -> dict[str, Array]:
+    """Turn a row a synset, or zeros, into the tables that `Mssa` reads."""
+    scaled = np.rint(unit(vectors) * _ONE).astype(np.int16)
+    padded = np.pad(scaled, [(0, 0), (0, -vectors.shape[1] % 32)])  # whole registers
+    # A record's length is part of its type, so the kernels are compiled for it, and unroll.
+    records = padded.view([("numbers", np.int16, padded.shape[1:])])[:, 0]
+    return {"vectors": records, "present": np.asarray(vectors.any(axis=1))}
 
 
 def find_words(texts: Sequence[str], index: FormIndex) -> Candidates:
@@ -33,7 +44,7 @@ def find_words(texts: Sequence[str], index: FormIndex) -> Candidates:
 
 
 class Mssa:
-    """`vectors` has a unit row a synset, or zeros. Where `refined`, a synset with none loses."""
+    """Where `refined`, a synset with no vector loses."""
 
     def __init__(
         self, lexicon: Lexicon, vectors: Array, present: Array, *, refined: bool, window: int
@@ -76,37 +87,29 @@ def _usable_only(offsets: Array, synsets: Array, usable: Array) -> tuple[Array, 
     return kept, rows[:n], places[:n]
 
 
-@kernel
+@inlined
 def _cosines(out: Array, vectors: Array, left: Array, right: Array) -> None:
-    """Fill `out[:len(left), :len(right)]`, three rows by three, so each load serves three products."""
-    m, n = len(left) - 1, len(right) - 1
-    for i in range(0, m + 1, 3):
-        a0, a1, a2 = left[i], left[min(i + 1, m)], left[min(i + 2, m)]
-        for j in range(0, n + 1, 3):
-            b0, b1, b2 = right[j], right[min(j + 1, n)], right[min(j + 2, n)]
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = np.float32(0)
-            for d in range(vectors.shape[1]):
-                x0, x1, x2 = vectors[a0, d], vectors[a1, d], vectors[a2, d]
-                y0, y1, y2 = vectors[b0, d], vectors[b1, d], vectors[b2, d]
-                s0, s1, s2 = s0 + x0 * y0, s1 + x0 * y1, s2 + x0 * y2
-                s3, s4, s5 = s3 + x1 * y0, s4 + x1 * y1, s5 + x1 * y2
-                s6, s7, s8 = s6 + x2 * y0, s7 + x2 * y1, s8 + x2 * y2
-            out[i, j], out[i, j + 1], out[i, j + 2] = s0, s1, s2
-            out[i + 1, j], out[i + 1, j + 1], out[i + 1, j + 2] = s3, s4, s5
-            out[i + 2, j], out[i + 2, j + 1], out[i + 2, j + 2] = s6, s7, s8
+    """Fill `out[:len(left), :len(right)]` with products."""
+    for i in range(len(left)):
+        x = vectors[left[i]]["numbers"]
+        for j in range(len(right)):
+            y, total = vectors[right[j]]["numbers"], np.int32(0)
+            for d in range(len(x)):
+                total = np.int32(total + x[d] * y[d])  # Numba would widen it
+            out[i, j] = _ONE**2 if total > _SAME else total
 
 
 @kernel
 def _scratch(offsets: Array) -> Array:
-    most = np.max(np.diff(offsets)) + 2 if len(offsets) > 1 else 0
-    return np.empty((most, most), np.float32)
+    most = np.max(np.diff(offsets)) if len(offsets) > 1 else 0
+    return np.empty((most, most), np.int32)
 
 
 @kernel
 def _best_neighbours(
     bounds: Array, offsets: Array, rows: Array, places: Array, vectors: Array, window: int
 ) -> Array:
-    best, cosines = np.full(len(rows), _LOST, np.float32), _scratch(offsets)
+    best, cosines = np.full(len(rows), _LOST, np.int32), _scratch(offsets)
     chosen = np.empty(len(offsets) - 1, np.int64)
     for document in range(len(bounds) - 1):
         for word in range(bounds[document], bounds[document + 1]):
@@ -136,11 +139,12 @@ def _viterbi(bounds: Array, offsets: Array, rows: Array, places: Array, vectors:
             start, low, high = offsets[word - 1], offsets[word], offsets[word + 1]
             _cosines(cosines, vectors, rows[low:high], rows[start:low])
             for i in range(low, high):
-                for j in range(start, low):
-                    # Sums are whole numbers, so that ties stay ties however long the document.
-                    gain = gains[j] + np.int64(np.rint(cosines[i - low, j - start] * _TIE))
-                    if j == start or gain > gains[i]:
-                        gains[i], previous[i] = gain, j
+                # Sums are whole numbers, so that ties stay ties however long the document.
+                best, source = gains[start] + cosines[i - low, 0], start
+                for j in range(start + 1, low):
+                    gain = gains[j] + cosines[i - low, j - start]
+                    best, source = (gain, j) if gain > best else (best, source)
+                gains[i], previous[i] = best, source
         if last >= first:
             step = offsets[last] + np.argmax(gains[offsets[last] : offsets[last + 1]])
             for word in range(last, first - 1, -1):

@@ -59,11 +59,12 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
     text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))
     names = [_on_one_line(name) for name in block.names]
     headers = pyarrow.array([f"# newdoc id = {name}\n" for name in names]).take(documents[firsts])
+    is_new = np.diff(documents[firsts], prepend=0 if block.first_char else -1) != 0
     return joined(
-        compute.if_else(np.diff(documents[firsts], prepend=-1) != 0, headers, ""),
+        compute.if_else(is_new, headers, ""),
         "# sent_id = ",
         pyarrow.array([name.replace(" ", "_") for name in names]).take(documents[firsts]),
-        *("-", numbers[firsts], "\n# text = ", _grouped(text, bounds)),
+        *("-", numbers[firsts] + block.first_sentence, "\n# text = ", _grouped(text, bounds)),
         *("\n", _grouped(lines, bounds), "\n"),
     )
 

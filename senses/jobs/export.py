@@ -10,7 +10,7 @@ from pyarrow import compute, csv, parquet
 
 from senses.errors import InputError
 from senses.jobs import conllu, strings
-from senses.jobs.reading import StoredDocuments, read_job
+from senses.jobs.reading import StoredDocuments, in_sections, read_job
 from senses.jobs.strings import joined, mapped
 from senses.resources import Resources
 from senses.wordnet import offsets
@@ -20,7 +20,7 @@ FORMATS = ("jsonl", "csv", "parquet", "conllu", "mssa")
 Formatter = Callable[[StoredDocuments], Any]
 _NONE = np.zeros(0, np.int64)
 _NO_DOCUMENTS = StoredDocuments._make(
-    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0)]
+    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0), 0, 0]
 )
 
 
@@ -32,7 +32,9 @@ def export(resources: Resources, job: str, format: str, output: IO[bytes]) -> in
 
     def blocks() -> Iterator[StoredDocuments]:
         nonlocal count
-        for block in read_job(resources.url, job, resources.lexicon):
+        whole = read_job(resources.url, job, resources.lexicon)
+        # In the mssa format a document is one line.
+        for block in whole if format == "mssa" else in_sections(whole, resources.index.characters):
             count += len(block.senses)
             yield block
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
+from senses.arrays import offsets_of
 from senses.corpus import decoding
 from senses.corpus.documents import Document, Failure, UnreadableError
 from senses.corpus.tagged import read_tagged
@@ -15,7 +17,7 @@ from senses.resources import Resources
 from senses.wordnet import offsets
 
 _LONGEST_WORD = 250
-_LINES_TO_JUDGE_BY = 100
+_LINES_TO_JUDGE_BY, _HEAD_OF_A_LINE = 100, 20_000
 
 
 def imported_corpus(
@@ -56,7 +58,9 @@ def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[D
                 yield Failure(
                     path.name, None, f"{mark.id}: the loaded WordNet has no {' '.join(mark.keys)}"
                 )
-        yield Document(text.name, text.text, file=path.name, senses=tuple(senses))
+        yield Document(
+            text.name, text.text, file=path.name, senses=np.array(senses, np.int32).tobytes()
+        )
 
 
 def _from_tokens(
@@ -65,40 +69,30 @@ def _from_tokens(
     """Read a document a line. Tokens of another form are kept as plain words."""
     resolver = _Resolver(resources, edition)
     with decoding.opened(path) as raw:
-        head = [
-            token
-            for line in islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY)
-            for token in line.split()
-        ]
+        lines = islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY)
+        head = [token for line in lines for token in line[:_HEAD_OF_A_LINE].split()]
         tagged = [resolver[token][1] for token in head if offsets.parse(token)]
         if head and not tagged:
             raise UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
         offsets.check_match(sum(sense >= 0 for sense in tagged), len(tagged), str(path), edition)
         raw.seek(0)
         for number, line in enumerate(decoding.checked_lines(raw, path.name, encoding), 1):
-            words, senses, unmatched, position = [], [], [], 0
-            for token in line.split():
-                word, sense = resolver[token]
-                if sense >= 0:
-                    senses.append((position, position + len(word), sense))
-                elif word != token:
-                    unmatched.append(token)
-                words.append(word)
-                position += len(word) + 1
-            if unmatched:
-                yield Failure(
-                    path.name,
-                    number,
-                    f"no synset for {' '.join(unmatched[:5])}; the words are stored without",
-                )
-            if words:
-                yield Document(
-                    f"{path.name}:{number}",
-                    " ".join(words),
-                    file=path.name,
-                    line=number,
-                    senses=tuple(senses),
-                )
+            if tokens := line.split():
+                yield from _line(tokens, resolver, path.name, number)
+
+
+def _line(
+    tokens: list[str], resolver: "_Resolver", file: str, number: int
+) -> Iterator[Document | Failure]:
+    resolved = list(map(resolver.__getitem__, tokens))
+    words = list(map(itemgetter(0), resolved))
+    senses = np.fromiter(map(itemgetter(1), resolved), np.int32, len(words))
+    bounds = offsets_of(np.fromiter(map(len, words), np.int64, len(words)) + 1)
+    spans = np.stack([bounds[:-1], bounds[1:] - 1, senses], axis=1, dtype=np.int32)[senses >= 0]
+    if unmatched := [tokens[i] for i in np.flatnonzero(senses < 0) if words[i] != tokens[i]]:
+        cause = f"no synset for {' '.join(unmatched[:5])}; the words are stored without"
+        yield Failure(file, number, cause)
+    yield Document(f"{file}:{number}", " ".join(words), None, "", file, number, spans.tobytes())
 
 
 class _Resolver(dict[str, tuple[str, int]]):

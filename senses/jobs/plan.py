@@ -42,7 +42,7 @@ class Batch:
     files: list[str] = field(default_factory=list)
     metadata: list[bytes] = field(default_factory=list)
     digests: list[bytes] = field(default_factory=list)
-    senses: list[tuple[tuple[int, int, int], ...]] = field(default_factory=list)  # if imported
+    senses: list[bytes] = field(default_factory=list)  # if imported
     replaces: list[int] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     size: int = 0
@@ -106,7 +106,7 @@ class Planner:
                 cause = f"its other fields can't be stored: {error}"
             return Failure(file or ascii(name), line and line + lines_in, cause)
         if senses is not None:
-            digest = xxhash.xxh3_128_digest(digest + repr(senses).encode())
+            digest = xxhash.xxh3_128_digest(digest + senses)
         name = self._distinct(name or f"{file or 'text'}:{digest[:8].hex()}", is_given=bool(name))
         if stored := self._stored.get(name):
             if stored.digest == digest:

@@ -1,7 +1,7 @@
 """Reading a job back, a document at a time, as arrays."""
 
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from senses.arrays import Array, offsets_of
 from senses.db import partitions
 from senses.db.connection import connect, long_transaction
 from senses.disambiguation.lexicon import Lexicon
+from senses.disambiguation.tokens import tokenise
 from senses.jobs import ledger, passages
 
 _BLOCK = 2_000_000  # characters
@@ -32,6 +33,8 @@ class StoredDocuments(NamedTuple):
     sentences: Array
     senses: Array
     confidences: Array
+    first_char: int = 0  # where the text starts, if it is one section of a long document
+    first_sentence: int = 0
 
     def owners(self) -> Array:
         """Return each annotation's document."""
@@ -40,6 +43,7 @@ class StoredDocuments(NamedTuple):
     def spans(self) -> tuple[Array, Array]:
         """Return each annotation's start and end in the concatenation of the texts."""
         shifts = offsets_of(np.fromiter(map(len, self.texts), np.int64))[self.owners()]
+        shifts -= self.first_char
         return self.starts + shifts, self.ends + shifts
 
     def cut(self, starts: Array, ends: Array) -> Any:
@@ -61,7 +65,10 @@ class StoredDocuments(NamedTuple):
 def read_job(
     url: str, name: str, lexicon: Lexicon, *, by_name: bool = False
 ) -> Iterator[StoredDocuments]:
-    """Yield a job in blocks, from one snapshot, in the order of reading or by name."""
+    """Yield a job in blocks, from one snapshot, in the order of reading or by name.
+
+    A document of several sections is a block of its own.
+    """
     senses = np.zeros((len(lexicon.synset_names), int(lexicon.members.max()) + 1), np.int32)
     senses[lexicon.synsets, lexicon.members] = np.arange(len(lexicon.synsets))
     with connect(url) as connection, long_transaction(connection):
@@ -78,13 +85,36 @@ def read_job(
             documents: list[list[Any]] = []
             length = 0
             for _, rows in groupby(cursor, itemgetter(0)):
-                documents.append(list(rows))
-                length += 100 + sum(len(row[2]) for row in documents[-1])
-                if length > _BLOCK:
+                document = list(rows)
+                size = sum(len(row[2]) for row in document)
+                if size > passages.SECTION and documents:
+                    yield _unpack(documents, senses)
+                    documents, length = [], 0
+                documents.append(document)
+                length += 100 + size
+                if length > _BLOCK or size > passages.SECTION:
                     yield _unpack(documents, senses)
                     documents, length = [], 0
             if documents:
                 yield _unpack(documents, senses)
+
+
+def in_sections(blocks: Iterable[StoredDocuments], characters: Array) -> Iterator[StoredDocuments]:
+    """Cut huge documents where they were annotated: their lines would outweigh them many times."""
+    for block in blocks:
+        text, sentence = block.texts[0], 0
+        if len(text) <= passages.SECTION:
+            yield block
+            continue
+        cuts = passages.sections(text, block.starts, block.ends)
+        firsts = pairwise(np.searchsorted(block.starts, cuts))
+        for (start, end), (low, high) in zip(pairwise(cuts), firsts, strict=True):
+            texts, bounds = [text[start:end]], np.array([0, high - low])
+            columns = (column[low:high] for column in block[4:10])
+            yield StoredDocuments._make(
+                [block.names, texts, block.metadata, bounds, *columns, start, sentence]
+            )
+            sentence += int(tokenise(texts, characters).sentences.max(initial=-1)) + 1
 
 
 def _unpack(documents: list[list[Any]], senses: Array) -> StoredDocuments:

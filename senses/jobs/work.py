@@ -91,16 +91,15 @@ def _split(batch: Batch) -> tuple[Array, Sections]:
             owners.append(document)
             sections.texts.append(text)
             continue
-        given = np.array(batch.senses[document] if batch.senses else (), np.int64).reshape(-1, 3)
-        cuts = passages.sections(text)
-        for i in range(1, len(cuts) - 1):  # an imported phrase isn't cut
-            cuts[i] = int(given[given[:, 0] < cuts[i], 1].max(initial=cuts[i]))
-        for start, end in pairwise(cuts):
+        packed = batch.senses[document] if batch.senses else b""
+        given = np.frombuffer(packed, np.int32).reshape(-1, 3)
+        cuts = passages.sections(text, given[:, 0], given[:, 1])
+        firsts = pairwise(np.searchsorted(given[:, 0], cuts))
+        for (start, end), (low, high) in zip(pairwise(cuts), firsts, strict=True):
             owners.append(document)
             sections.texts.append(text[start:end])
             if batch.senses:
-                within = slice(*np.searchsorted(given[:, 0], [start, end]))
-                sections.senses.append(given[within] - [start, start, 0])
+                sections.senses.append(given[low:high] - [start, start, 0])
     return np.array(owners), sections
 
 
