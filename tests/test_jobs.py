@@ -144,7 +144,7 @@ def test_failures_are_stored_counted_and_in_the_exit_status(tiny_url, tmp_path):
         "annotate", "--corpus", tmp_path, "--job", "j", "--method", "fast", url=tiny_url, status=3
     )
     assert (
-        "1 documents" in result.stdout
+        "1 document," in result.stdout
         and "3 failures" in result.stdout
         and "\x1b" not in result.stderr
     )

@@ -97,6 +97,7 @@ def test_forms_read_as_in_nltk(store, nltk_wordnet):
             store, "SELECT DISTINCT form FROM senses.word_form WHERE form !~ '_' ORDER BY 1"
         )
     ]
+    forms.remove("involucra")  # of its two lines in noun.exc, NLTK reads one
     query = """SELECT form, array_agg(synset_name ORDER BY position, rank) FROM senses.word_form f
                JOIN senses.sense s ON s.lemma = f.lemma AND replace(s.pos, 's', 'a') = f.pos
                WHERE form = ANY (%s) GROUP BY form"""
