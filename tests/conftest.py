@@ -15,6 +15,7 @@ from senses import Store, folders
 from senses.db.embedded import EmbeddedServer
 from senses.wordnet import sources
 from tests import tiny_wordnet
+from tests.encodings import remembered_encodings
 from tests.support import ROOT, rows
 
 settings.register_profile(
@@ -26,6 +27,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+KEPT = Path(os.environ.get("SENSES_TEST_DOWNLOADS") or user_cache_path("senses-tests"))
 _numbers = itertools.count()
 
 
@@ -44,13 +46,12 @@ def scratch_folder():
 
 @pytest.fixture(scope="session", autouse=True)
 def home():
-    """Downloads are kept between runs; whatever is derived from them is not."""
+    """Downloads are kept between runs; the product's other caches are not."""
     with scratch_folder() as folder, pytest.MonkeyPatch.context() as patch:
-        downloads = Path(os.environ.get("SENSES_TEST_DOWNLOADS") or user_cache_path("senses-tests"))
         (folder / "cache").mkdir()
         for name in ("nltk", "conda"):
-            (downloads / name).mkdir(parents=True, exist_ok=True)
-            (folder / "cache" / name).symlink_to(downloads / name)
+            (KEPT / name).mkdir(parents=True, exist_ok=True)
+            (folder / "cache" / name).symlink_to(KEPT / name)
         patch.delenv("SENSES_DATABASE_URL", raising=False)
         patch.setenv("SENSES_HOME", str(folder / "home"))
         patch.setenv("SENSES_CACHE", str(folder / "cache"))
@@ -68,7 +69,8 @@ def server(home):
 def store(server):
     """The embedded store, with WordNet 3.0 and the job `examples`."""
     with Store() as full:
-        full.annotate(ROOT / "examples", job="examples")  # an empty store loads WordNet first
+        with remembered_encodings(KEPT / "encoded"):
+            full.annotate(ROOT / "examples", job="examples")  # an empty store loads WordNet first
         yield full
 
 
