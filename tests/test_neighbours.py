@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from senses import InputError
+from senses.arrays import unit
+from senses.resources import Resources
 from tests.support import rows, value
 
 
@@ -19,14 +21,41 @@ def test_a_plain_order_by_uses_hnsw(store):
     assert "Index Scan using synset_vector_1_embedding_idx" in str(plan)
 
 
-@pytest.mark.parametrize(("k", "under"), [(10, None), (100, None), (10, "abstraction.n.06")])
-def test_the_index_finds_what_an_exact_scan_does(store, k, under):
+@pytest.fixture(scope="module")
+def vectors(store, server):
+    """Every synset's name, and its unit vector."""
+    resources = Resources(server.url())
+    return resources.lexicon.synset_names.astype(str), unit(resources.synset_vectors())
+
+
+def check_recall(answers, names, cosines):
+    """The index is built at random, so a few answers may be poor."""
     shares = []
-    for (name,) in rows(store, "SELECT name FROM senses.synset WHERE id % 4000 = 0"):
-        found, exact = (store.nearest(name, n, under=under)[:k] for n in (k, 1001))
+    for found, scores in zip(answers, cosines, strict=True):
         assert [row.score for row in found] == sorted((row.score for row in found), reverse=True)
-        shares.append(len(set(found) & set(exact)) / k)
-    assert np.mean(shares) >= 0.97
+        exact = names[np.argpartition(-scores, len(found))[: len(found)]]
+        shares.append(np.isin([row.synset for row in found], exact).mean())
+    assert np.mean(shares) >= 0.98
+    assert sum(share < 0.5 for share in shares) <= 4
+
+
+@pytest.mark.parametrize(
+    ("k", "under", "step"), [(10, None, 50), (100, None, 500), (10, "abstraction.n.06", 500)]
+)
+def test_the_index_finds_what_an_exact_scan_does(store, vectors, k, under, step):
+    names, matrix = vectors
+    cosines = matrix[::step] @ matrix.T
+    np.fill_diagonal(cosines[:, ::step], -1)
+    if under:
+        cosines[:, ~np.isin(names, [row.synset for row in store.descendants(under)])] = -1
+    check_recall([store.nearest(str(n), k, under=under) for n in names[::step]], names, cosines)
+
+
+def test_so_it_does_for_a_vector_that_is_not_stored(store, vectors):
+    names, matrix = vectors
+    texts = rows(store, "SELECT definition FROM senses.synset WHERE id % 300 = 0")
+    queries = store.embed([text for (text,) in texts])
+    check_recall([store.nearest(query, 10) for query in queries], names, queries @ matrix.T)
 
 
 @pytest.mark.parametrize(

@@ -158,7 +158,9 @@ def publish(connection: Connection, id: int) -> None:
             by_key = ["CREATE INDEX ON {table} USING hash (synset)", "CREATE INDEX ON {table} (id)"]
         for statement in [
             *by_key,
-            "CREATE INDEX ON {table} USING hnsw (({typed}) {pgvector}.halfvec_cosine_ops) {some}",
+            # At the default of 64, searches lose their way among WordNet's tight clusters.
+            """CREATE INDEX ON {table} USING hnsw (({typed}) {pgvector}.halfvec_cosine_ops)
+               WITH (ef_construction = 128) {some}""",
         ]:
             connection.execute(
                 sql.SQL(statement).format(

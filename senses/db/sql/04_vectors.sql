@@ -79,35 +79,42 @@ END $$;
 
 -- The k rows nearest a query, but for some keys. `indexed` and `qualified` are SQL that gives `key`
 -- and `embedding`. HNSW takes candidates from the first, and they must pass `filter`. Where too few
--- do, the second, of at most `size` rows, is scanned exactly.
+-- do, the second, of at most `size` rows, is scanned exactly. `stored` says that the query is likely
+-- one of the indexed vectors.
 CREATE OR REPLACE FUNCTION senses._search(
-    indexed text, filter text, qualified text, size integer, excluded text[], query pgvector.halfvec, k integer)
+    indexed text, filter text, qualified text, size integer, excluded text[], query pgvector.halfvec, k integer,
+    stored boolean)
 RETURNS TABLE (key text, score float8)
 LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET hnsw.ef_search = 100 SET hnsw.iterative_scan = relaxed_order SET enable_indexscan = on SET jit = off AS $$
+SET hnsw.ef_search = 50 SET hnsw.iterative_scan = relaxed_order SET enable_indexscan = on SET jit = off AS $$
 DECLARE
-    candidates bigint := greatest(2::bigint * k, 100);
+    -- A narrow search can end in the wrong cluster, so it counts only if it finds the query itself.
+    narrow CONSTANT integer := 50;
+    wide CONSTANT integer := 250;
+    candidates bigint := greatest(2::bigint * k, CASE WHEN stored THEN narrow ELSE wide END);
+    closest float8;
     keys text[];
     scores float8[];
 BEGIN
     IF query IS NULL THEN
         RETURN;
     END IF;
-    -- A candidate costs as much as scanning some 20 rows. Only the first 100 are sure to come in order.
+    -- A candidate costs as much as scanning some 20 rows. Only those of ef_search are sure to come in order.
     WHILE candidates <= least(size / 25, 2000) LOOP
         EXECUTE format(
-            'SELECT array_agg(key), array_agg(1 - distance) FROM (
+            'SELECT array_agg(key), array_agg(1 - distance), min(closest) FROM (
                  SELECT * FROM (
-                     SELECT key, embedding::pgvector.halfvec(%s) OPERATOR(pgvector.<=>) $1 AS distance
-                     FROM (%s) source ORDER BY 2 LIMIT $4) near
+                     SELECT *, min(distance) OVER (ROWS UNBOUNDED PRECEDING) AS closest FROM (
+                         SELECT key, embedding::pgvector.halfvec(%s) OPERATOR(pgvector.<=>) $1 AS distance
+                         FROM (%s) source ORDER BY 2 LIMIT $4) found) near
                  WHERE key <> ALL ($2) AND %s %s LIMIT $3) passed',
-            pgvector.vector_dims(query), indexed, filter, CASE WHEN candidates > 100 THEN 'ORDER BY distance + 0' END)
-        INTO keys, scores USING query, excluded, k, candidates;
-        IF cardinality(keys) = k THEN
+            pgvector.vector_dims(query), indexed, filter, CASE WHEN candidates > narrow THEN 'ORDER BY distance + 0' END)
+        INTO keys, scores, closest USING query, excluded, k, candidates;
+        IF cardinality(keys) = k AND (closest < 1e-4 OR candidates >= wide) THEN
             RETURN QUERY SELECT * FROM unnest(keys, scores) ORDER BY 2 DESC, 1;  -- the index rounds differently
             RETURN;
         END IF;
-        candidates := candidates * 8;
+        candidates := candidates * 5;
     END LOOP;
     RETURN QUERY EXECUTE format(
         'SELECT key, senses._cosine(embedding, $1) FROM (%s) source WHERE key <> ALL ($2)
@@ -116,7 +123,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._nearest(
-    query pgvector.halfvec, k integer, under text, model senses.model, pos text, excluded text[])
+    query pgvector.halfvec, k integer, under text, model senses.model, pos text, excluded text[], stored boolean)
 RETURNS TABLE (synset text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     every text := format('SELECT synset AS key, embedding FROM senses.synset_vector_%s', model.id);
@@ -141,14 +148,14 @@ BEGIN
         filter := filter || format($f$ AND senses._word_class(split_part(key, '.', -2)) = %L$f$, wanted);
         qualified := qualified || format(' AND id >= %s AND id < %s', first_id, end_id);
     END IF;
-    RETURN QUERY SELECT * FROM senses._search(every, filter, qualified, size, excluded, query, k);
+    RETURN QUERY SELECT * FROM senses._search(every, filter, qualified, size, excluded, query, k, stored);
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.nearest(
     embedding pgvector.halfvec, k integer DEFAULT 10, under text DEFAULT NULL, model text DEFAULT 'default',
     pos text DEFAULT NULL)
 RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
-    SELECT * FROM senses._nearest(embedding, k, under, senses._model_named(model), pos, '{}')
+    SELECT * FROM senses._nearest(embedding, k, under, senses._model_named(model), pos, '{}', false)
 $$;
 COMMENT ON FUNCTION senses.nearest(pgvector.halfvec, integer, text, text, text) IS
     'The k synsets nearest a vector, by cosine.';
@@ -164,10 +171,10 @@ BEGIN
     IF query IS NULL AND name IS NOT NULL AND model.id IS NOT NULL THEN
         PERFORM senses._missing(format('vector in the model "%s"', model_name), name, NULL);
     ELSIF rerank IS NULL THEN
-        RETURN QUERY SELECT * FROM senses._nearest(query, k, under, model, pos, ARRAY[name]);
+        RETURN QUERY SELECT * FROM senses._nearest(query, k, under, model, pos, ARRAY[name], true);
     ELSE
         RETURN QUERY SELECT near.synset, senses.similarity(name, near.synset, rerank, model_name)
-        FROM senses._nearest(query, greatest(least(k, 200000) * 4, 40), under, model, pos, ARRAY[name]) near
+        FROM senses._nearest(query, greatest(least(k, 200000) * 4, 40), under, model, pos, ARRAY[name], true) near
         ORDER BY 2 DESC NULLS LAST, near.score DESC LIMIT k;
     END IF;
 END $$;
@@ -200,7 +207,7 @@ RETURNS TABLE (word text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SAFE
          format('SELECT word AS key, embedding FROM senses.word_vector_%s WHERE rank <= %s',
                 m.id, m.indexed_words) source,
          senses._search(source, 'true', source, least(m.words, m.indexed_words), ARRAY[$1, senses._spelled($1)],
-                        query, k) near
+                        query, k, true) near
 $$;
 COMMENT ON FUNCTION senses.nearest_words IS 'The k words nearest a word, among the model''s indexed words.';
 
@@ -225,7 +232,7 @@ RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SA
     FROM senses._model_named(model) m, senses._main_sense(a, m) x, senses._main_sense(b, m) y,
          senses._main_sense(c, m) z,
          senses._nearest(x.embedding OPERATOR(pgvector.-) y.embedding OPERATOR(pgvector.+) z.embedding,
-                         k, NULL, m, NULL, ARRAY[x.synset, y.synset, z.synset]) near
+                         k, NULL, m, NULL, ARRAY[x.synset, y.synset, z.synset], false) near
 $$;
 COMMENT ON FUNCTION senses.analogy IS
     'The synsets nearest a - b + c, as in king - man + woman. A word stands for its commonest sense.';
