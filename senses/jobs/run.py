@@ -160,8 +160,8 @@ def _follow(
         if estimate > _LONG_JOB and not advised:
             advised = True
             log.warning(
-                "This job will take about %d minutes or more. --method fast is some 80 times as "
-                "quick, and gets about 5 more words in 100 wrong.",
+                "This job will take about %d minutes or more. --method fast is 80 to 200 times "
+                "as quick, and gets about 5 more words in 100 wrong.",
                 estimate / 60,
             )
     return totals
