@@ -40,7 +40,8 @@ def check_recall(answers, names, cosines):
 
 
 @pytest.mark.parametrize(
-    ("k", "under", "step"), [(10, None, 50), (100, None, 500), (10, "abstraction.n.06", 500)]
+    ("k", "under", "step"),
+    [(10, None, 50), (100, None, 500), (10, "abstraction.n.06", 500), (1001, None, 20_000)],
 )
 def test_the_index_finds_what_an_exact_scan_does(store, vectors, k, under, step):
     names, matrix = vectors
@@ -48,7 +49,9 @@ def test_the_index_finds_what_an_exact_scan_does(store, vectors, k, under, step)
     np.fill_diagonal(cosines[:, ::step], -1)
     if under:
         cosines[:, ~np.isin(names, [row.synset for row in store.descendants(under)])] = -1
-    check_recall([store.nearest(str(n), k, under=under) for n in names[::step]], names, cosines)
+    answers = [store.nearest(str(name), k, under=under) for name in names[::step]]
+    assert {len(found) for found in answers} == {k}
+    check_recall(answers, names, cosines)
 
 
 def test_so_it_does_for_a_vector_that_is_not_stored(store, vectors):
