@@ -9,10 +9,10 @@ from itertools import islice
 from gensim.corpora.wikicorpus import filter_wiki
 
 from benchmarks.measuring import PREFIX, SHARED, measure, report, seconds
-from senses import workers
 from senses.corpus.markup import from_wikitext
 from senses.corpus.wikipedia import read_dump
-from senses.vectors import encoder
+from senses.encoders import encoder
+from senses.runtime import workers
 
 
 def bare_pass(bench, files):

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import psutil
 from gensim.models import KeyedVectors
 
-from senses.resources import Resources
+from senses.tagging.derived import DerivedTables
 from senses.wordnet import sources
 from senses.wordnet.reading import open_wordnet
 
@@ -107,9 +107,9 @@ class Bench:
     @cached_property
     def gensim(self):
         """The default model's synsets."""
-        vectors, resources = KeyedVectors(384), Resources(run(SENSES, "db", "url").strip())
-        names = [name.decode() for name in resources.lexicon.synset_names]
-        vectors.add_vectors(names, resources.synset_vectors())
+        vectors, derived = KeyedVectors(384), DerivedTables(run(SENSES, "db", "url").strip())
+        names = [name.decode() for name in derived.inventory.synset_names]
+        vectors.add_vectors(names, derived.synset_vectors())
         return vectors
 
     @cached_property

@@ -6,8 +6,8 @@ import subprocess
 from functools import partial
 
 from benchmarks.measuring import PREFIX, SENSES, rate, report, run, seconds
-from senses import folders
 from senses.db.embedded import EmbeddedServer
+from senses.runtime import folders
 
 
 def clients(bench):

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import SENSES, report, run, seconds
-from senses import folders
+from senses.runtime import folders
 
 SENTENCE = "He sat on the bank of the river and watched the cranes."
 

@@ -6,9 +6,9 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from benchmarks.measuring import PREFIX, measure, report, seconds
-from senses import folders, workers
 from senses.db.embedded import EmbeddedServer
-from senses.jobs.word2vec import TrainingOptions
+from senses.papers.word2vec import TrainingOptions
+from senses.runtime import folders, workers
 from senses.wordnet import sources
 
 

@@ -7,10 +7,10 @@ from senses.errors import DatabaseError, InputError, NotFoundError, SensesError
 
 if TYPE_CHECKING:
     from senses.corpus.documents import Document
-    from senses.disambiguation.custom import Sense, Word
-    from senses.store import Store
+    from senses.store.facade import Store
+    from senses.wsd.custom import Sense, Word
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DatabaseError",
     "Document",
@@ -25,9 +25,9 @@ __all__ = [
 # Imported on first use, so that `senses --help` loads neither the driver nor NumPy.
 _MODULES = {
     "Document": "senses.corpus.documents",
-    "Sense": "senses.disambiguation.custom",
-    "Store": "senses.store",
-    "Word": "senses.disambiguation.custom",
+    "Sense": "senses.wsd.custom",
+    "Store": "senses.store.facade",
+    "Word": "senses.wsd.custom",
 }
 
 

@@ -11,8 +11,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
 
-from senses import Store, folders
+from senses import Store
 from senses.db.embedded import EmbeddedServer
+from senses.runtime import folders
 from senses.wordnet import sources
 from tests import tiny_wordnet
 from tests.encodings import remembered_encodings

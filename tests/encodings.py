@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import xxhash
 
-from senses import folders
-from senses.vectors import encoder
-from senses.vectors.encoder import embed
+from senses.encoders import encoder
+from senses.encoders.encoder import embed
+from senses.runtime import folders
 
 
 @contextmanager

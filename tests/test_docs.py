@@ -48,7 +48,17 @@ def test_python(store):
 
 @pytest.mark.parametrize(
     "module",
-    ["store", "text_queries", "db.word_queries", "db.job_queries", "db.views", "corpus.documents"],
+    [
+        "store.facade",
+        "store.loading",
+        "store.tagging",
+        "store.job_tasks",
+        "store.text_queries",
+        "store.word_queries",
+        "store.job_queries",
+        "db.views",
+        "corpus.documents",
+    ],
 )
 def test_docstrings(store, module):
     failed, attempted = doctest.testmod(

@@ -5,7 +5,8 @@ import psycopg
 import pytest
 
 from senses import Document, InputError, NotFoundError
-from senses.jobs import passages
+from senses.jobs import work
+from senses.wsd import sections
 from tests.support import SENSES, cli, cli_json, contents, prose, rows, value
 
 
@@ -40,7 +41,8 @@ def test_the_contracts_columns(store):
 
 @pytest.mark.parametrize("method", ["contextual", "fast", "mssa"])
 def test_a_job_stores_what_tag_prints(tiny, method, monkeypatch):
-    monkeypatch.setattr(passages, "SECTION", 3000)
+    for module in (sections, work):
+        monkeypatch.setattr(module, "SECTION", 3000)
     texts = {
         "long": prose(200, 1),
         "odd": "😀é " * 2000 + "dog\0cat " + "x" * 5000 + " mice",

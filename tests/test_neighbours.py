@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from senses import InputError
-from senses.arrays import unit
-from senses.resources import Resources
+from senses.runtime.arrays import unit
+from senses.tagging.derived import DerivedTables
 from tests.support import rows, value
 
 
@@ -24,8 +24,8 @@ def test_a_plain_order_by_uses_hnsw(store):
 @pytest.fixture(scope="module")
 def vectors(store, server):
     """Every synset's name, and its unit vector."""
-    resources = Resources(server.url())
-    return resources.lexicon.synset_names.astype(str), unit(resources.synset_vectors())
+    derived = DerivedTables(server.url())
+    return derived.inventory.synset_names.astype(str), unit(derived.synset_vectors())
 
 
 def check_recall(answers, names, cosines):

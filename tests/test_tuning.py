@@ -3,28 +3,28 @@ import pytest
 import torch
 
 from senses import Document, InputError
-from senses.annotator import Annotator, Recipe
 from senses.corpus.tagged import TaggedText
-from senses.disambiguation import weights, word_classes
-from senses.disambiguation.weights import Weights
-from senses.disambiguation.windows import windows
-from senses.resources import Resources
-from senses.training import contextual, fast
-from senses.training.examples import NO_SENSE, line_up
-from senses.training.objective import Targets
-from senses.training.tuning import phrase_list
-from senses.vectors.bert import Checkpoint
+from senses.encoders.checkpoints import Checkpoint
+from senses.tagging.annotator import Annotator, Recipe
+from senses.tagging.derived import DerivedTables
+from senses.tuning import contextual, fast
+from senses.tuning.examples import NO_SENSE, line_up
+from senses.tuning.objective import Targets
+from senses.tuning.recipes import phrase_list
+from senses.wsd import weights, word_classes
+from senses.wsd.weights import Weights
+from senses.wsd.windows import windows
 from tests.support import cli, prose
 
 
 @pytest.fixture
 def lined_up(tiny_url):
-    resources = Resources(tiny_url)
+    derived = DerivedTables(tiny_url)
     examples = line_up(
-        [TaggedText("d", prose(30, 0))], resources.lexicon, resources.index, counted=False
+        [TaggedText("d", prose(30, 0))], derived.inventory, derived.index, counted=False
     )
     examples.labels[:] = NO_SENSE
-    return resources, examples
+    return derived, examples
 
 
 def with_shipped_weights(model, method):
@@ -35,35 +35,35 @@ def with_shipped_weights(model, method):
 
 
 def test_fast_is_trained_as_it_runs(lined_up):
-    resources, examples = lined_up
-    found, lexicon = examples.found, resources.lexicon
+    derived, examples = lined_up
+    found, inventory = examples.found, derived.inventory
     model = with_shipped_weights(
-        fast.FastModel(lexicon, resources.index, resources.synset_vectors()), "fast"
+        fast.FastModel(inventory, derived.index, derived.synset_vectors()), "fast"
     )
-    rows = word_classes.feature_rows(found, word_classes.entry_tags(lexicon, resources.index))
+    rows = word_classes.feature_rows(found, word_classes.entry_tags(inventory, derived.index))
     words = np.arange(len(found.firsts))
     trained = model(
         *(torch.as_tensor(x.astype(np.int64)) for x in (found.entries, words, rows)),
-        Targets.of(examples, words, lexicon),
+        Targets.of(examples, words, inventory),
     )
     for theirs, ours in zip(
-        trained, Annotator(resources, Recipe("fast")).fast().scores(found), strict=True
+        trained, Annotator(derived, Recipe("fast")).fast().scores(found), strict=True
     ):
         assert ours == pytest.approx(theirs.detach().numpy(), abs=1e-3)
 
 
 def test_contextual_is_trained_as_it_runs_but_for_rounding(lined_up):
-    resources, examples = lined_up
+    derived, examples = lined_up
     model = contextual.ContextualModel(
         Checkpoint.find(),
-        resources.lexicon,
-        resources.gloss_features(),
-        resources.lexicographer_files(),
+        derived.inventory,
+        derived.gloss_features(),
+        derived.lexicographer_files(),
     )
     _, trained, _ = with_shipped_weights(model, "contextual")(
         contextual.Batch(examples, list(windows(examples.found, model.splitter)))
     )
-    ours, _ = Annotator(resources, Recipe("contextual")).contextual().scores(examples.found)
+    ours, _ = Annotator(derived, Recipe("contextual")).contextual().scores(examples.found)
     assert np.corrcoef(ours, trained.detach().cpu().numpy())[0, 1] > 0.99
 
 
@@ -108,7 +108,7 @@ def test_rebuilding_from_a_part_of_semcor(store, tmp_path):
 
 def test_what_ships_is_small_and_can_be_rebuilt(store, server):
     assert sum(file.stat().st_size for file in weights.FOLDER.glob("*.safetensors")) <= 8_000_000
-    assert phrase_list(Resources(server.url())).split() == weights.word_list("loose_phrases")
+    assert phrase_list(DerivedTables(server.url())).split() == weights.word_list("loose_phrases")
 
 
 def test_an_encoder_of_another_architecture_is_refused(tmp_path):

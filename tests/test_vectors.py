@@ -6,7 +6,7 @@ import pytest
 from gensim.models import KeyedVectors, Word2Vec
 
 from senses import Document, InputError, NotFoundError
-from senses.jobs import word2vec
+from senses.papers import word2vec
 from tests.support import cli, cli_json, prose, rows, value
 
 WORDS = ["dog", "animal", "barks", "small", "café"]

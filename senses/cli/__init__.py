@@ -8,7 +8,7 @@ import signal
 import sys
 
 # Importing these registers their commands.
-from senses.cli import corpora, database, evaluation, lexicon, searching, vectors  # noqa: F401
+from senses.cli import corpora, database, evaluation, searching, tagging, vectors, words  # noqa: F401
 from senses.cli.app import app
 from senses.cli.output import ErrorStreamHandler, say
 from senses.errors import SensesError

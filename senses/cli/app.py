@@ -13,7 +13,7 @@ import senses
 from senses.cli.output import progress_display
 
 if TYPE_CHECKING:
-    from senses.store import Store
+    from senses.store.facade import Store
 
 SOME_FAILED = 3
 """The exit status of a job that finished but couldn't read everything."""

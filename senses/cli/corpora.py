@@ -141,31 +141,6 @@ def _report(summary: "JobSummary", failures: list["JobFailure"], *, as_json: boo
 
 
 @app.command()
-def tag(
-    text: Annotated[list[str], Argument(metavar="TEXT", help="The text, or - for standard input.")],
-    method: shared.Method = "contextual",
-    model: shared.MssaModel = "default",
-    window: shared.Window = 1,
-    stopwords: shared.StopWords = None,
-    weights: shared.Weights = None,
-    as_json: shared.Json = False,
-    url: shared.Url = None,
-) -> None:
-    """Print the senses of a text, and store nothing."""
-    content = " ".join(text)
-    if content == "-":
-        from senses.corpus.decoding import read_text
-
-        content = read_text(Path("/dev/stdin"))
-    with open_store(url) as store:
-        store.ensure_wordnet()
-        rows = store.tag(
-            content, method, model=model, window=window, stopwords=stopwords, weights=weights
-        )
-    print_table(rows, "word synset confidence definition", as_json=as_json)
-
-
-@app.command()
 def jobs(
     name: Annotated[str | None, Argument(help="Show this job's settings and failures.")] = None,
     remove: Annotated[

@@ -80,9 +80,9 @@ def upgrade(url: shared.Url = None) -> None:
 @db.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def psql(context: typer.Context, role: Role = None, url: shared.Url = None) -> None:
     """Open psql on the store. Other arguments are passed on, as in: -c 'SELECT 1'."""
-    from senses import folders
     from senses.db.connection import Database, without_password
     from senses.db.embedded import EmbeddedServer
+    from senses.runtime import folders
 
     database = Database(url)
     address, password = without_password(database.url(), role)

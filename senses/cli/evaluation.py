@@ -8,55 +8,10 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
-from senses.cli.output import cell, print_json, print_table, say
+from senses.cli.output import print_json, print_table, say
 
 evaluate = typer.Typer(no_args_is_help=True, help="Score a method or a measure on a benchmark.")
 app.add_typer(evaluate, name="evaluate")
-
-
-@evaluate.command()
-def wsd(
-    file: Annotated[Path, Argument(metavar="X.data.xml")],
-    method: shared.Method = "contextual",
-    raw: Annotated[
-        bool,
-        Option("--raw", help="Give the method plain text: no lemmas, parts of speech or bounds."),
-    ] = False,
-    keys: Annotated[Path | None, Option(metavar="FILE", help="[default: X.gold.key.txt]")] = None,
-    model: shared.MssaModel = "default",
-    window: shared.Window = 1,
-    stopwords: shared.StopWords = None,
-    weights: shared.Weights = None,
-    as_json: shared.Json = False,
-    url: shared.Url = None,
-) -> None:
-    """Score a method on sense-tagged text."""
-    with open_store(url) as store:
-        store.ensure_wordnet()
-        score = store.evaluate_wsd(
-            file,
-            method,
-            raw=raw,
-            keys=keys,
-            model=model,
-            window=window,
-            stopwords=stopwords,
-            weights=weights,
-        )
-    if score.unknown_keys:
-        say(
-            f"The loaded edition lacks the gold keys of {score.unknown_keys:,} instances; they count as wrong."
-        )
-    if as_json:
-        return print_json(score)
-    print(
-        f"F1 {score.f1:.1f} (precision {score.precision:.1f}, recall {score.recall:.1f}) "
-        f"on {score.instances:,} instances"
-    )
-    parts = score.by_set | score.by_pos | {"not the first sense": score.not_first_sense}
-    for label, f1 in parts.items():
-        print(f"  {cell(label):20}{f1:5.1f}")
-    return print(f"Expected calibration error: {cell(score.calibration_error)}")
 
 
 @evaluate.command()
@@ -145,7 +100,7 @@ def reproduce(
     url: shared.Url = None,
 ) -> None:
     """Take a corpus through both papers, and print their tables. Run it again to resume."""
-    from senses import reproduction
+    from senses.papers import reproduction
 
     with open_store(url) as store:
         options = reproduction.Options(model, name, large, min_count, stopwords, workers)

@@ -9,8 +9,8 @@ from pathlib import Path
 import typer
 
 from senses.cli.output import cell, harmless
-from senses.folders import replacing
 from senses.results import Annotation, Passage
+from senses.runtime.folders import replacing
 
 
 def _stretches(text: str, rows: Sequence[Annotation]) -> Iterator[tuple[str, Annotation | None]]:

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
 from senses.cli.output import harmless, plain, print_json, print_table, say
-from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError
+from senses.runtime.defaults import INDEXED_WORDS
 
 if TYPE_CHECKING:
     from senses.vectors.transfer import ModelSummary
@@ -163,42 +163,3 @@ def models(
                 "name kind dimensions synsets words word_senses relation origin settings",
                 as_json=as_json,
             )
-
-
-@app.command()
-def tune(
-    output: Annotated[
-        Path,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="The .safetensors file to write; use it with --weights.",
-        ),
-    ],
-    method: Annotated[str, Option(metavar="contextual|fast")] = "contextual",
-    data: Annotated[
-        list[Path] | None,
-        Option(
-            metavar="X.data.xml", help="Adapt the shipped weights to this tagged text. Repeatable."
-        ),
-    ] = None,
-    encoder: Annotated[
-        str | None,
-        Option(
-            metavar="NAME|DIR", help="Train from another BERT encoder, on SemCor and any --data."
-        ),
-    ] = None,
-    epochs: Annotated[int | None, Option(help="[default: 6, or 4 for fast]")] = None,
-    semcor: Annotated[
-        float, Option(metavar="SHARE", help="Use only this share of SemCor, for a trial.")
-    ] = 1.0,
-    url: shared.Url = None,
-) -> None:
-    """Rebuild a method's weights from SemCor, or adapt them. Needs the `train` extra."""
-    with open_store(url) as store:
-        store.ensure_wordnet()
-        digest = store.tune(
-            output, method, data=data or [], encoder=encoder, epochs=epochs, semcor=semcor
-        )
-    say(f"Wrote {output}, whose SHA-256 is {digest}.")

@@ -1,50 +1,18 @@
-"""Finding a corpus's files, and handing each to the reader of its format."""
+"""Finding a corpus's files, and reading them as one stream."""
 
 import glob
-import mimetypes
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from senses.corpus import decoding, records, wikipedia
+from senses.corpus import formats
 from senses.corpus.documents import Document, Failure, ReadOptions, UnreadableError
 from senses.errors import InputError
 
-FORMATS = (
-    "text",
-    "lines",
-    "markdown",
-    "html",
-    "jsonl",
-    "json",
-    "csv",
-    "tsv",
-    "parquet",
-    "wikiextractor",
-    "mediawiki",
-)
-_BY_SUFFIX = {
-    **dict.fromkeys([".md", ".markdown"], "markdown"),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
-    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
-    **dict.fromkeys([".parquet", ".pq"], "parquet"),
-    ".csv": "csv",
-    ".tsv": "tsv",
-}
-_BY_OPENING = [
-    (r"<doc \w+=", "wikiextractor"),
-    (r"(<\?xml[^>]*>\s*)?<mediawiki", "mediawiki"),
-    (r"(?i:<!doctype html|<html)", "html"),
-    (r'\{"id": "\d+", ("revid": "\d+", )?"url"', "wikiextractor"),
-    (r'\{[ \t]*"', "jsonl"),
-]
-_NOT_TEXT = re.compile(
-    r"image/|audio/|video/|font/|application/(pdf|zip|x-tar|msword|rtf|epub|vnd\.)"
-)
 _MAGIC = re.compile("[*?[]")
 
 
@@ -58,9 +26,7 @@ class Files:
     """Files, folders, globs and "-", read as one stream of documents."""
 
     def __init__(self, paths: Sequence[str | Path], options: ReadOptions) -> None:
-        if options.format not in (None, *FORMATS):
-            raise InputError(f"No format {options.format!r}. The formats are {', '.join(FORMATS)}.")
-        decoding.check_encoding(options.encoding)
+        formats.check(options)
         self._options = options
         self._failures: list[Failure] = []
         found = chain.from_iterable(self._find(str(path), len(paths) > 1) for path in paths)
@@ -81,7 +47,7 @@ class Files:
         for file in self._files:
             try:
                 with file.path.open("rb") if file.path else _standard_input() as self._open:
-                    yield from _read(self._open, file, self._options)
+                    yield from formats.read(self._open, file.name, file.path, self._options)
             except (UnreadableError, UnicodeError) as error:
                 yield Failure(file.name, getattr(error, "line", None), str(error))
             except OSError as error:
@@ -123,57 +89,3 @@ class Files:
 
 def _standard_input() -> IO[bytes]:
     return os.fdopen(os.dup(sys.stdin.fileno()), "rb")
-
-
-def _read(raw: IO[bytes], file: _File, options: ReadOptions) -> Iterable[Document | Failure]:
-    name = file.name
-    suffix = decoding.inner_suffix(file.path) if file.path else ""
-    format = options.format or _BY_SUFFIX.get(suffix)
-    if format == "parquet":
-        return records.to_documents(records.parquet_records(raw), name, options)
-    if not format and _NOT_TEXT.match(kind := mimetypes.types_map.get(suffix, "")):
-        raise UnreadableError(f"is {kind}, not text")
-    blocks = decoding.text_blocks(raw, name, options.encoding)
-    first = next(blocks, "")
-    blocks = chain([first], blocks)
-    opening = first[:1000].lstrip()
-    format = format or _guess(opening, suffix, is_file=bool(file.path))
-    if format == "jsonl" and re.match(r"\[\s*\{", opening):  # an array, whatever its suffix says
-        format = "json"
-    options = options._replace(format=format)
-    match format:
-        case "wikiextractor" if not opening.startswith("{"):
-            return wikipedia.read_extracted(blocks, name)
-        case "mediawiki":
-            return wikipedia.read_dump(blocks, name)
-        case "jsonl" | "wikiextractor":
-            return records.to_documents(records.json_records(blocks), name, options)
-        case "json":
-            return records.to_documents(records.json_file_records(blocks), name, options)
-        case "csv" | "tsv":
-            delimiters = "\t,;|" if format == "tsv" else ",;\t|"
-            return records.to_documents(
-                records.table_records(blocks, delimiters, options), name, options
-            )
-        case "lines":
-            return (
-                Document(records.unnamed(name, number), line.rstrip("\r\n"), None, "", name, number)
-                for number, line in enumerate(decoding.lines(blocks), 1)
-                if not line.isspace()
-            )
-    text = decoding.joined(blocks)
-    markup = "" if format == "text" else format
-    return (
-        [Document(name if file.path else "", text, None, markup, name, 1)] if text.strip() else []
-    )
-
-
-def _guess(opening: str, suffix: str, *, is_file: bool) -> str:
-    for pattern, format in _BY_OPENING if opening.startswith(("<", "{")) else ():
-        if re.match(pattern, opening):
-            return format
-    if suffix == ".json":
-        return "json"
-    if suffix == ".xml":
-        raise UnreadableError("is XML but no MediaWiki dump; --format html would read its text")
-    return "text" if is_file else "lines"

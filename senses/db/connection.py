@@ -12,9 +12,9 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
-from senses import folders
 from senses.db.embedded import EmbeddedServer
 from senses.errors import DatabaseError, InputError, NotFoundError
+from senses.runtime import folders
 
 Connection = psycopg.Connection[Any]
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from psycopg import sql
 
-from senses.arrays import Array, kernel, offsets_of
 from senses.db.connection import Connection
+from senses.runtime.arrays import Array, kernel, offsets_of
 
 _HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 _TRAILER = b"\xff\xff"

@@ -17,8 +17,8 @@ from urllib.parse import quote
 
 import psycopg
 
-from senses import folders
 from senses.errors import DatabaseError
+from senses.runtime import folders
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class EmbeddedServer:
         if not installed.exists():
             from filelock import FileLock
 
-            from senses import conda
+            from senses.runtime import conda
 
             folders.make_folder(self._programs)
             with FileLock(self.home / ".install.lock"):

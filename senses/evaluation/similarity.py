@@ -9,12 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from senses.arrays import Array
 from senses.corpus.pairs import RatedPair, read_pairs
 from senses.errors import InputError
-from senses.folders import replacing
-from senses.progress import Progress
 from senses.results import Pair
+from senses.runtime.arrays import Array
+from senses.runtime.folders import replacing
+from senses.runtime.progress import Progress
 
 Datasets = dict[str, list[RatedPair]]
 Scorer = Callable[[Sequence[Pair], str, str], list[float | None]]
@@ -131,7 +131,7 @@ def _interval(correlation: float | None, n: int, widening: float) -> tuple[float
 
 
 def write_scores(results: Sequence[SimilarityScore], file: Path) -> None:
-    from senses.jobs.strings import spreadsheet_safe
+    from senses.export.strings import spreadsheet_safe
 
     with replacing(file) as staging, staging.open("w", encoding="utf-8", newline="") as output:
         writer = csv.writer(output)

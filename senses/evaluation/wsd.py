@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from senses.annotator import Annotator
-from senses.arrays import Array
 from senses.corpus.tagged import TaggedText, read_tagged
-from senses.disambiguation.candidates import with_targets
-from senses.disambiguation.lexicon import Lexicon
 from senses.errors import InputError
+from senses.runtime.arrays import Array
+from senses.tagging.annotator import Annotator
+from senses.wsd.candidates import with_targets
+from senses.wsd.inventory import Inventory
 
 _CALIBRATION_BINS = 10
 _TEXTS_AT_ONCE = 200
@@ -33,7 +33,7 @@ def evaluate(annotator: Annotator, file: Path, keys: Path | None, *, raw: bool) 
     senses, confidences = map(
         np.concatenate, zip(*(answers(block, annotator, raw=raw) for block in blocks), strict=True)
     )
-    return score(texts, senses, confidences, annotator.lexicon, raw=raw)
+    return score(texts, senses, confidences, annotator.inventory, raw=raw)
 
 
 def answers(texts: Sequence[TaggedText], annotator: Annotator, *, raw: bool) -> tuple[Array, Array]:
@@ -46,7 +46,7 @@ def answers(texts: Sequence[TaggedText], annotator: Annotator, *, raw: bool) -> 
     if raw:
         _, answered, words = np.intersect1d(starts, found.spans()[0], return_indices=True)
     else:
-        groups = annotator.lexicon.groups()
+        groups = annotator.inventory.groups()
         lists = [groups.get((mark.lemma, mark.word_class), ()) for mark in marks]
         answered = np.flatnonzero([len(candidates) for candidates in lists])
         found, words = with_targets(
@@ -74,17 +74,22 @@ class WsdScore:
 
 
 def score(
-    texts: Sequence[TaggedText], senses: Array, confidences: Array, lexicon: Lexicon, *, raw: bool
+    texts: Sequence[TaggedText],
+    senses: Array,
+    confidences: Array,
+    inventory: Inventory,
+    *,
+    raw: bool,
 ) -> WsdScore:
     marks = [mark for text in texts for mark in text.marks]
     owners = np.repeat(np.arange(len(marks)), [len(mark.keys) for mark in marks])
-    gold = lexicon.find([key for mark in marks for key in mark.keys])
+    gold = inventory.find([key for mark in marks for key in mark.keys])
 
     def any_key(holds: Array) -> Array:
         return np.bincount(owners[holds & (gold >= 0)], minlength=len(marks)) > 0
 
     answered = senses >= 0
-    right = answered & any_key(lexicon.synsets[gold] == lexicon.synsets[senses[owners]])
+    right = answered & any_key(inventory.synsets[gold] == inventory.synsets[senses[owners]])
     known = any_key(gold >= 0)
     attempted = answered | raw  # on raw text, a missing answer is a wrong one
 
@@ -108,7 +113,7 @@ def score(
         ),
         by_set=by([mark.id.split(".")[0] if mark.id.count(".") == 3 else "all" for mark in marks]),
         by_pos=by([mark.word_class for mark in marks]),
-        not_first_sense=f1(known & ~any_key(lexicon.ranks[gold] == 1)),
+        not_first_sense=f1(known & ~any_key(inventory.ranks[gold] == 1)),
     )
 
 

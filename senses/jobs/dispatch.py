@@ -13,12 +13,12 @@ from concurrent.futures import (
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from senses.annotations.packing import Passages
 from senses.errors import SensesError
-from senses.jobs import passages
-from senses.jobs.passages import Passages
 from senses.jobs.plan import Batch
 from senses.jobs.work import Assignment, Sections, Totals
-from senses.workers import process_pool
+from senses.runtime.workers import process_pool
+from senses.wsd.sections import SECTION, section_bounds
 
 _SMALL = 10_000  # characters
 _REPORT_EVERY = 0.5  # seconds
@@ -51,7 +51,7 @@ def in_processes(count: int, *, keep_small: bool) -> Iterator[Workers]:
     """With `keep_small`, this process does a trickle's batches, as a worker may not be warm yet."""
     with process_pool(count) as pool:
         for _ in range(count):  # they start, and import, while this process prepares
-            pool.submit(passages.sections, "")
+            pool.submit(section_bounds, "")
         yield Workers(pool, count, stays=lambda batch: keep_small and batch.size < _SMALL)
 
 
@@ -125,7 +125,7 @@ def complete(
                 if batch.is_huge:
                     mapper = functools.partial(spread, executor, size)
                     future = gatherers.submit(assignment.complete, batch, mapper)
-                    running[future] = (batch.size // passages.SECTION + 1, 0)
+                    running[future] = (batch.size // SECTION + 1, 0)
                 else:
                     running[executor.submit(assignment.complete, batch)] = (1, size)
             yield from collect(most=2 * workers.slots)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from senses.arrays import offsets_of
 from senses.corpus import decoding
 from senses.corpus.documents import Document, Failure, UnreadableError
 from senses.corpus.tagged import read_tagged
 from senses.db.connection import connect
 from senses.jobs.corpora import Corpus, name_of
-from senses.resources import Resources
+from senses.runtime.arrays import offsets_of
+from senses.tagging.derived import DerivedTables
 from senses.wordnet import offsets
 
 _LONGEST_WORD = 250
@@ -21,7 +21,7 @@ _LINES_TO_JUDGE_BY, _HEAD_OF_A_LINE = 100, 20_000
 
 
 def imported_corpus(
-    resources: Resources,
+    derived: DerivedTables,
     path: Path,
     *,
     keys: Path | None,
@@ -31,9 +31,7 @@ def imported_corpus(
     with decoding.opened(path):
         is_xml = decoding.inner_suffix(path) == ".xml"
     items = (
-        _from_xml(resources, path, keys)
-        if is_xml
-        else _from_tokens(resources, path, edition, encoding)
+        _from_xml(derived, path, keys) if is_xml else _from_tokens(derived, path, edition, encoding)
     )
     return Corpus(
         items, name_of(path).removesuffix(".data"), [str(path.resolve())], {}, path.stat().st_size
@@ -44,10 +42,12 @@ def _is_word(text: str) -> bool:
     return len(text) <= _LONGEST_WORD and any(c.isalnum() and c < "\uffff" for c in text)
 
 
-def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[Document | Failure]:
+def _from_xml(
+    derived: DerivedTables, path: Path, keys: Path | None
+) -> Iterator[Document | Failure]:
     for text in read_tagged(path, keys):
         known = iter(
-            resources.lexicon.find([key for mark in text.marks for key in mark.keys]).tolist()
+            derived.inventory.find([key for mark in text.marks for key in mark.keys]).tolist()
         )
         senses = []
         for mark in text.marks:
@@ -64,10 +64,10 @@ def _from_xml(resources: Resources, path: Path, keys: Path | None) -> Iterator[D
 
 
 def _from_tokens(
-    resources: Resources, path: Path, edition: str | None, encoding: str | None
+    derived: DerivedTables, path: Path, edition: str | None, encoding: str | None
 ) -> Iterator[Document | Failure]:
     """Read a document a line. Tokens of another form are kept as plain words."""
-    resolver = _Resolver(resources, edition)
+    resolver = _Resolver(derived, edition)
     with decoding.opened(path) as raw:
         lines = islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY)
         head = [token for line in lines for token in line[:_HEAD_OF_A_LINE].split()]
@@ -98,14 +98,14 @@ def _line(
 class _Resolver(dict[str, tuple[str, int]]):
     """Maps a token to its word and its sense, or -1."""
 
-    def __init__(self, resources: Resources, edition: str | None) -> None:
-        with connect(resources.url) as connection:
+    def __init__(self, derived: DerivedTables, edition: str | None) -> None:
+        with connect(derived.url) as connection:
             self._synsets = offsets.synsets_by_offset(connection, edition)
-        lexicon = self._lexicon = resources.lexicon
+        inventory = self._inventory = derived.inventory
         self._senses: dict[str, list[int]] = {}
-        for sense in np.argsort(lexicon.members, kind="stable").tolist():
-            self._senses.setdefault(lexicon.synset_name(sense), []).append(sense)
-        self._forms = set(resources.rows("SELECT form, lemma FROM senses.word_form"))
+        for sense in np.argsort(inventory.members, kind="stable").tolist():
+            self._senses.setdefault(inventory.synset_name(sense), []).append(sense)
+        self._forms = set(derived.rows("SELECT form, lemma FROM senses.word_form"))
 
     def __missing__(self, token: str) -> tuple[str, int]:
         if not (parsed := offsets.parse(token)):
@@ -114,7 +114,7 @@ class _Resolver(dict[str, tuple[str, int]]):
         if not _is_word(word):
             senses = [-1]
         own = (
-            s for s in senses if s >= 0 and (word.lower(), self._lexicon.lemma(s)) in self._forms
+            s for s in senses if s >= 0 and (word.lower(), self._inventory.lemma(s)) in self._forms
         )
         self[token] = word.replace("_", " "), next(own, senses[0])
         return self[token]

@@ -15,7 +15,7 @@ import xxhash
 from senses.corpus.decoding import BAD_BYTES, bad_bytes
 from senses.corpus.documents import LONGEST_DOCUMENT, Document, Failure
 from senses.corpus.markup import MARKUPS
-from senses.jobs.passages import SECTION
+from senses.wsd.sections import SECTION
 
 log = logging.getLogger(__name__)
 

@@ -10,16 +10,17 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from senses import workers as processes
-from senses.annotator import METHODS, Annotator, Recipe
+from senses.annotations import packing
 from senses.db.connection import Connection, connect
 from senses.errors import InputError
-from senses.jobs import dispatch, ledger, passages
+from senses.jobs import dispatch, ledger
 from senses.jobs.corpora import Corpus
 from senses.jobs.plan import Batch, Planner, Stored
 from senses.jobs.work import Assignment, Totals
-from senses.progress import Progress
-from senses.resources import Resources
+from senses.runtime import workers as processes
+from senses.runtime.progress import Progress
+from senses.tagging.annotator import METHODS, Annotator, Recipe
+from senses.tagging.derived import DerivedTables
 
 log = logging.getLogger(__name__)
 
@@ -115,12 +116,12 @@ def _default_name(corpus: Corpus, recipe: Recipe | None) -> str:
 
 def _warm_up(url: str, recipe: Recipe | None) -> dict[str, Any]:
     """Build the caches and compile the kernels here, so that the workers don't each do it."""
-    resources = Resources(url)
+    derived = DerivedTables(url)
     if recipe is None:
         return {"method": "import"}
-    annotator = Annotator(resources, recipe)
+    annotator = Annotator(derived, recipe)
     if isinstance(recipe.method, str):
-        passages.pack(annotator.annotate(["The dog barked."]), resources)
+        packing.pack(annotator.annotate(["The dog barked."]), derived)
     return annotator.settings
 
 

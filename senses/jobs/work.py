@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import psycopg
 
-from senses.annotator import Annotations, Annotator, Recipe
-from senses.arrays import Array, offsets_of, unit
+from senses.annotations import packing
+from senses.annotations.packing import Passages
 from senses.corpus.markup import plain_text
 from senses.db import copy
 from senses.db.connection import Connection, connect, long_transaction
-from senses.disambiguation.tokens import tokenise
 from senses.errors import SensesError
-from senses.jobs import ledger, passages
-from senses.jobs.passages import Passages
+from senses.jobs import ledger
 from senses.jobs.plan import Batch
-from senses.resources import Resources
+from senses.runtime.arrays import Array, offsets_of, unit
+from senses.tagging.annotator import Annotations, Annotator, Recipe
+from senses.tagging.derived import DerivedTables
+from senses.wsd.sections import SECTION, section_bounds
+from senses.wsd.tokens import tokenise
 
 # Annotations. A shorter document's vector would outweigh it, so SQL computes that when asked.
 _WORTH_A_VECTOR = 50
@@ -47,13 +49,13 @@ class Assignment:
     threads: int = 1
 
     def annotate(self, sections: Sections) -> Passages:
-        resources = Resources(self.url)
+        derived = DerivedTables(self.url)
         if self.recipe is None:
-            return passages.pack(_imported(sections, resources), resources)
-        annotator = Annotator(resources, self.recipe, self.threads)
+            return packing.pack(_imported(sections, derived), derived)
+        annotator = Annotator(derived, self.recipe, self.threads)
         if any(self.settings[key] != value for key, value in annotator.settings.items()):
             raise SensesError("A worker has other weights or another model than the job has.")
-        return passages.pack(annotator.annotate(sections.texts), resources)
+        return packing.pack(annotator.annotate(sections.texts), derived)
 
     def complete(
         self, batch: Batch, spread: Callable[..., Iterable[Passages]] | None = None
@@ -65,7 +67,7 @@ class Assignment:
             parts = list(spread(self.annotate, each))
         else:
             parts = [self.annotate(Sections(texts, senses))]
-        starts, sizes, vectors = passages.document_totals(parts, owners)
+        starts, sizes, vectors = packing.document_totals(parts, owners)
         totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()))
         with connect(self.url) as connection:
             try:
@@ -87,13 +89,13 @@ def _split(batch: Batch) -> tuple[Array, Sections]:
     owners: list[int] = []
     sections = Sections([], [])
     for document, text in enumerate(map(plain_text, batch.texts, batch.markups)):
-        if len(text) <= passages.SECTION and not batch.senses:
+        if len(text) <= SECTION and not batch.senses:
             owners.append(document)
             sections.texts.append(text)
             continue
         packed = batch.senses[document] if batch.senses else b""
         given = np.frombuffer(packed, np.int32).reshape(-1, 3)
-        cuts = passages.sections(text, given[:, 0], given[:, 1])
+        cuts = section_bounds(text, given[:, 0], given[:, 1])
         firsts = pairwise(np.searchsorted(given[:, 0], cuts))
         for (start, end), (low, high) in zip(pairwise(cuts), firsts, strict=True):
             owners.append(document)
@@ -103,8 +105,8 @@ def _split(batch: Batch) -> tuple[Array, Sections]:
     return np.array(owners), sections
 
 
-def _imported(sections: Sections, resources: Resources) -> Annotations:
-    tokens = tokenise(sections.texts, resources.index.characters)
+def _imported(sections: Sections, derived: DerivedTables) -> Annotations:
+    tokens = tokenise(sections.texts, derived.index.characters)
     counts = np.array([len(given) for given in sections.senses])
     starts, ends, senses = np.concatenate(sections.senses).T
     shifts = np.repeat(tokens.char_bounds[:-1], counts)

@@ -9,11 +9,11 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from senses.arrays import Array
 from senses.corpus import decoding
 from senses.corpus.documents import UnreadableError
 from senses.errors import InputError
-from senses.progress import Progress
+from senses.runtime.arrays import Array
+from senses.runtime.progress import Progress
 
 FORMATS = ("text", "binary", "gensim")
 _BLOCK = 10_000  # vectors

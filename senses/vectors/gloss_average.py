@@ -7,10 +7,10 @@ import numpy as np
 from psycopg import sql
 from scipy import sparse
 
-from senses.arrays import Array, offsets_of
 from senses.db import partitions
 from senses.db.connection import Connection
 from senses.db.copy import read_vectors
+from senses.runtime.arrays import Array, offsets_of
 
 
 def gloss_averages(connection: Connection, model: int, stop_words: Collection[str]) -> Array:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from senses.arrays import Array, unit
+from senses.runtime.arrays import Array, unit
 
 
 def neighbour_matrix(relations: Iterable[tuple[Any, ...]], count: int) -> Any:

@@ -12,12 +12,12 @@ from psycopg import sql
 from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
 
-from senses.arrays import Array
 from senses.db import copy, partitions
 from senses.db.connection import Connection, long_transaction
 from senses.db.schema import vector_schema
-from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError
+from senses.runtime.arrays import Array
+from senses.runtime.defaults import INDEXED_WORDS
 
 DEFAULT = "default"
 MOST_DIMENSIONS = 4000  # the most that pgvector indexes

@@ -12,10 +12,10 @@ from scipy import sparse
 
 from senses.db import copy, partitions
 from senses.db.connection import Connection
-from senses.defaults import INDEXED_WORDS
 from senses.errors import InputError
-from senses.folders import replacing
-from senses.progress import Progress
+from senses.runtime.defaults import INDEXED_WORDS
+from senses.runtime.folders import replacing
+from senses.runtime.progress import Progress
 from senses.vectors import files, models
 from senses.vectors.files import Block
 from senses.vectors.gloss_average import gloss_averages

@@ -12,8 +12,8 @@ import zipfile
 from io import StringIO
 from pathlib import Path
 
-from senses import folders
 from senses.errors import InputError, SensesError
+from senses.runtime import folders
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ def _readable(path: Path) -> bool:
 
 
 def _unpack_conda_package(target: Path) -> None:
-    from senses import conda
+    from senses.runtime import conda
 
     log.info("Downloading and unpacking conda-forge's nltk_data (496 MB, once)")
     download = target / "nltk_data.tar.bz2"

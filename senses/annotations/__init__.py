@@ -1,0 +1,1 @@
+"""Packing annotations into rows, and reading them back."""

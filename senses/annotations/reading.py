@@ -1,0 +1,139 @@
+"""Reading a job back, a document at a time, as arrays."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow
+from psycopg import sql
+
+from senses.annotations import packing
+from senses.db import partitions
+from senses.db.connection import connect, long_transaction
+from senses.runtime.arrays import Array, offsets_of
+from senses.wsd.inventory import Inventory
+from senses.wsd.sections import SECTION, section_bounds
+from senses.wsd.tokens import tokenise
+
+_BLOCK = 2_000_000  # characters
+_ARRAY_HEADER = 20  # bytes, in array_send's output
+
+
+class StoredDocuments(NamedTuple):
+    """Whole documents. Positions count within each document, as in the view `annotations`."""
+
+    names: list[str]
+    texts: list[str]
+    metadata: list[str]  # JSON
+    bounds: Array  # (documents + 1,) into the rest
+    starts: Array
+    ends: Array
+    tokens: Array
+    sentences: Array
+    senses: Array
+    confidences: Array
+    first_char: int = 0  # where the text starts, if it is one section of a long document
+    first_sentence: int = 0
+
+    def owners(self) -> Array:
+        """Return each annotation's document."""
+        return np.repeat(np.arange(len(self.names)), np.diff(self.bounds))
+
+    def spans(self) -> tuple[Array, Array]:
+        """Return each annotation's start and end in the concatenation of the texts."""
+        shifts = offsets_of(np.fromiter(map(len, self.texts), np.int64))[self.owners()]
+        shifts -= self.first_char
+        return self.starts + shifts, self.ends + shifts
+
+    def cut(self, starts: Array, ends: Array) -> Any:
+        """Return spans of that concatenation, which follow one another, as an Arrow array."""
+        text = np.frombuffer("".join(self.texts).encode(), np.uint8)
+        # Spans and the gaps between them alternate, so their bounds make one array of strings.
+        cuts = np.append(np.stack([starts, ends], 1), sum(map(len, self.texts)))
+        extra = np.flatnonzero(text & 0xC0 == 0x80)  # bytes that start no character
+        cuts += np.searchsorted(extra - np.arange(len(extra)), cuts, "right")
+        pieces = pyarrow.LargeStringArray.from_buffers(
+            len(cuts) - 1, pyarrow.py_buffer(cuts), pyarrow.py_buffer(text)
+        )
+        return pieces.take(np.arange(0, len(pieces), 2)).cast(pyarrow.string())
+
+    def words(self) -> Any:
+        return self.cut(*self.spans())
+
+
+def read_job(
+    url: str, name: str, inventory: Inventory, *, by_name: bool = False
+) -> Iterator[StoredDocuments]:
+    """Yield a job in blocks, from one snapshot, in the order of reading or by name.
+
+    A document of several sections is a block of its own.
+    """
+    senses = np.zeros((len(inventory.synset_names), int(inventory.members.max()) + 1), np.int32)
+    senses[inventory.synsets, inventory.members] = np.arange(len(inventory.synsets))
+    with connect(url) as connection, long_transaction(connection):
+        [(job,)] = connection.execute("SELECT senses._job_id(%s)", [name])
+        query = sql.SQL("""
+            SELECT d.name, d.metadata::text, coalesce(text, ''), array_send(synsets), array_send(details),
+                   coalesce(start_char, 0), coalesce(token_index, 0), coalesce(sentence, 0)
+            FROM {} d LEFT JOIN {} p ON p.document = d.id ORDER BY {}, start_char""")
+        connection.execute("SET LOCAL enable_hashjoin = off")  # both keys are in this order already
+        with connection.cursor("job", binary=True) as cursor:
+            cursor.itersize = 2000
+            tables = (partitions.table(parent, job) for parent in ("document", "passage"))
+            cursor.execute(query.format(*tables, sql.Identifier("name" if by_name else "id")))
+            documents: list[list[Any]] = []
+            length = 0
+            for _, rows in groupby(cursor, itemgetter(0)):
+                document = list(rows)
+                size = sum(len(row[2]) for row in document)
+                if size > SECTION and documents:
+                    yield _unpack(documents, senses)
+                    documents, length = [], 0
+                documents.append(document)
+                length += 100 + size
+                if length > _BLOCK or size > SECTION:
+                    yield _unpack(documents, senses)
+                    documents, length = [], 0
+            if documents:
+                yield _unpack(documents, senses)
+
+
+def in_sections(blocks: Iterable[StoredDocuments], characters: Array) -> Iterator[StoredDocuments]:
+    """Cut huge documents where they were annotated: their lines would outweigh them many times."""
+    for block in blocks:
+        text, sentence = block.texts[0], 0
+        if len(text) <= SECTION:
+            yield block
+            continue
+        cuts = section_bounds(text, block.starts, block.ends)
+        firsts = pairwise(np.searchsorted(block.starts, cuts))
+        for (start, end), (low, high) in zip(pairwise(cuts), firsts, strict=True):
+            texts, bounds = [text[start:end]], np.array([0, high - low])
+            columns = (column[low:high] for column in block[4:10])
+            yield StoredDocuments._make(
+                [block.names, texts, block.metadata, bounds, *columns, start, sentence]
+            )
+            sentence += int(tokenise(texts, characters).sentences.max(initial=-1)) + 1
+
+
+def _unpack(documents: list[list[Any]], senses: Array) -> StoredDocuments:
+    rows = [row for document in documents for row in document]
+
+    def elements(column: int, kind: str) -> Array:
+        joined = b"".join((row[column] or b"")[_ARRAY_HEADER:] for row in rows)
+        return np.frombuffer(joined, [("size", ">i4"), ("value", kind)])["value"].astype(np.int64)
+
+    counts = np.array([len((row[3] or b"")[_ARRAY_HEADER:]) // 8 for row in rows])
+    start, token, sentence = np.repeat(np.array([row[5:] for row in rows]), counts, axis=0).T
+    offset, length, tokens, sentences, members, confidences = packing.unpack(elements(4, ">i8"))
+    return StoredDocuments(
+        [document[0][0] for document in documents],
+        ["".join(row[2] for row in document) for document in documents],
+        [document[0][1] for document in documents],
+        offsets_of(counts)[offsets_of(np.array([len(document) for document in documents]))],
+        *(start + offset, start + offset + length, token + tokens, sentence + sentences),
+        senses[elements(3, ">i4"), members],
+        confidences,
+    )

@@ -1,0 +1,120 @@
+"""Commands that tag a text, and that score and tune the methods."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from senses.cli import app as shared
+from senses.cli.app import app, open_store
+from senses.cli.evaluation import evaluate
+from senses.cli.output import cell, print_json, print_table, say
+
+
+@app.command()
+def tag(
+    text: Annotated[list[str], Argument(metavar="TEXT", help="The text, or - for standard input.")],
+    method: shared.Method = "contextual",
+    model: shared.MssaModel = "default",
+    window: shared.Window = 1,
+    stopwords: shared.StopWords = None,
+    weights: shared.Weights = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Print the senses of a text, and store nothing."""
+    content = " ".join(text)
+    if content == "-":
+        from senses.corpus.decoding import read_text
+
+        content = read_text(Path("/dev/stdin"))
+    with open_store(url) as store:
+        store.ensure_wordnet()
+        rows = store.tag(
+            content, method, model=model, window=window, stopwords=stopwords, weights=weights
+        )
+    print_table(rows, "word synset confidence definition", as_json=as_json)
+
+
+@evaluate.command()
+def wsd(
+    file: Annotated[Path, Argument(metavar="X.data.xml")],
+    method: shared.Method = "contextual",
+    raw: Annotated[
+        bool,
+        Option("--raw", help="Give the method plain text: no lemmas, parts of speech or bounds."),
+    ] = False,
+    keys: Annotated[Path | None, Option(metavar="FILE", help="[default: X.gold.key.txt]")] = None,
+    model: shared.MssaModel = "default",
+    window: shared.Window = 1,
+    stopwords: shared.StopWords = None,
+    weights: shared.Weights = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Score a method on sense-tagged text."""
+    with open_store(url) as store:
+        store.ensure_wordnet()
+        score = store.evaluate_wsd(
+            file,
+            method,
+            raw=raw,
+            keys=keys,
+            model=model,
+            window=window,
+            stopwords=stopwords,
+            weights=weights,
+        )
+    if score.unknown_keys:
+        say(
+            f"The loaded edition lacks the gold keys of {score.unknown_keys:,} instances; they count as wrong."
+        )
+    if as_json:
+        return print_json(score)
+    print(
+        f"F1 {score.f1:.1f} (precision {score.precision:.1f}, recall {score.recall:.1f}) "
+        f"on {score.instances:,} instances"
+    )
+    parts = score.by_set | score.by_pos | {"not the first sense": score.not_first_sense}
+    for label, f1 in parts.items():
+        print(f"  {cell(label):20}{f1:5.1f}")
+    return print(f"Expected calibration error: {cell(score.calibration_error)}")
+
+
+@app.command()
+def tune(
+    output: Annotated[
+        Path,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The .safetensors file to write; use it with --weights.",
+        ),
+    ],
+    method: Annotated[str, Option(metavar="contextual|fast")] = "contextual",
+    data: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="X.data.xml", help="Adapt the shipped weights to this tagged text. Repeatable."
+        ),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|DIR", help="Train from another BERT encoder, on SemCor and any --data."
+        ),
+    ] = None,
+    epochs: Annotated[int | None, Option(help="[default: 6, or 4 for fast]")] = None,
+    semcor: Annotated[
+        float, Option(metavar="SHARE", help="Use only this share of SemCor, for a trial.")
+    ] = 1.0,
+    url: shared.Url = None,
+) -> None:
+    """Rebuild a method's weights from SemCor, or adapt them. Needs the `train` extra."""
+    with open_store(url) as store:
+        store.ensure_wordnet()
+        digest = store.tune(
+            output, method, data=data or [], encoder=encoder, epochs=epochs, semcor=semcor
+        )
+    say(f"Wrote {output}, whose SHA-256 is {digest}.")

@@ -1,0 +1,236 @@
+"""Commands about words and synsets."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from senses.cli import app as shared
+from senses.cli.app import app, open_store
+from senses.cli.output import cell, plain, print_json, print_table, say
+from senses.errors import InputError, NotFoundError
+
+if TYPE_CHECKING:
+    from senses.results import Explanation
+    from senses.store.facade import Store
+
+
+@app.command()
+def load_wordnet(
+    edition: Annotated[
+        str | None, Option(metavar="3.0|3.1|oewn2021", help="[default: 3.0]")
+    ] = None,
+    source: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A folder of WordNet's files, in place of a download."),
+    ] = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Create the schema, and load WordNet and the default vectors."""
+    with open_store(url) as store:
+        loaded = store.load_wordnet(edition, source=source)
+    if as_json:
+        return print_json(loaded)
+    state = "loaded" if loaded.changed else "is loaded already"
+    return print(
+        f"WordNet {loaded.edition} {state}: {loaded.synsets:,} synsets, {loaded.senses:,} senses."
+    )
+
+
+@app.command()
+def load_ic(
+    file: Annotated[
+        Path | None,
+        Argument(help="An NLTK ic-*.dat file, or the name of one, such as ic-brown.dat."),
+    ] = None,
+    name: Annotated[str | None, Option(help="[default: the file's or the job's]")] = None,
+    job: Annotated[str | None, Option(help="Count this job's senses instead.")] = None,
+    edition: Annotated[str, Option(help="Whose offsets the file holds.")] = "3.0",
+    url: shared.Url = None,
+) -> None:
+    """Add information content for resnik, lin and jcn."""
+    name = name or job or (file.stem if file else "")
+    with open_store(url) as store:
+        count = store.load_information_content(name, file=file, job=job, edition=edition)
+    say(f"Loaded the information content of {count:,} synsets. Use it with --ic {name}.")
+
+
+def _unknown(store: "Store", word: str) -> str:
+    suggestions = [lemma.replace("_", " ") for lemma in store.suggestions(word)]
+    return f"WordNet has no {word!r}." + (
+        f" Did you mean {', '.join(suggestions)}?" if suggestions else ""
+    )
+
+
+@app.command()
+def lookup(
+    word: Annotated[
+        list[str],
+        Argument(metavar="WORD", help="A word or a phrase, inflected or not; or a synset."),
+    ],
+    pos: shared.Pos = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List the senses of a word."""
+    text = " ".join(word)
+    with open_store(url) as store:
+        senses = store.lookup(text, pos=pos)
+        if not senses and not store.lookup(text):
+            raise NotFoundError(_unknown(store, text))
+    print_table(senses, "synset lemma sense_key tag_count definition", as_json=as_json)
+
+
+@app.command()
+def nearest(
+    synset: str,
+    k: shared.Count = 10,
+    under: shared.Under = None,
+    pos: shared.Pos = None,
+    model: shared.Model = "default",
+    rerank: Annotated[
+        str | None,
+        Option(metavar="MEASURE", help="Order the nearest by a measure, such as hybrid."),
+    ] = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List the synsets nearest a synset."""
+    with open_store(url) as store:
+        rows = store.nearest(synset, k, under=under, model=model, pos=pos, rerank=rerank)
+    print_table(rows, "synset score definition", as_json=as_json)
+
+
+@app.command()
+def search(
+    text: Annotated[list[str], Argument(metavar="TEXT")],
+    k: shared.Count = 10,
+    under: shared.Under = None,
+    pos: shared.Pos = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List the synsets that fit a description."""
+    with open_store(url) as store:
+        rows = store.search(" ".join(text), k, under=under, pos=pos)
+    print_table(rows, "synset score definition", as_json=as_json)
+
+
+@app.command()
+def analogy(
+    a: str,
+    b: str,
+    c: str,
+    k: shared.Count = 10,
+    model: shared.Model = "default",
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List the synsets nearest A - B + C, as in: king man woman."""
+    with open_store(url) as store:
+        rows = store.analogy(a, b, c, k, model=model)
+    print_table(rows, "synset score definition", as_json=as_json)
+
+
+@app.command()
+def sense_embed(
+    word: str,
+    context: Annotated[str | None, Option(metavar="TEXT")] = None,
+    model: shared.Model = "default",
+    delta: shared.Delta = 0.5,
+    m: shared.Neighbours = 10,
+    neighbour_model: shared.NeighbourModel = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """List a word's SenseEmbed set, step by step."""
+    with open_store(url) as store:
+        rows = store.sense_embed(
+            word, context, model=model, delta=delta, m=m, neighbour_model=neighbour_model
+        )
+        if not rows:
+            raise NotFoundError(_unknown(store, word))
+    print_table(rows, "member step synset has_vector", as_json=as_json)
+
+
+@app.command()
+def similarity(
+    a: Annotated[str | None, Argument(help="A word or a synset.")] = None,
+    b: Annotated[str | None, Argument(help="Another.")] = None,
+    measure: Annotated[
+        str,
+        Option(
+            help="hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin, jcn, avgsim, maxsim, "
+            "globalsim, avgsimc, maxsimc, senseembed or senseembed-tanimoto."
+        ),
+    ] = "hybrid",
+    model: shared.Model = "default",
+    pairs: Annotated[Path | None, Option(metavar="FILE", help="Score a file of pairs.")] = None,
+    explain: Annotated[
+        bool, Option("--explain", help="Draw the paths to the LCS, and the score's parts.")
+    ] = False,
+    context_a: Annotated[
+        str | None, Option(metavar="TEXT", help="A sentence with A in it.")
+    ] = None,
+    context_b: Annotated[
+        str | None, Option(metavar="TEXT", help="A sentence with B in it.")
+    ] = None,
+    delta: shared.Delta = 0.5,
+    m: shared.Neighbours = 10,
+    neighbour_model: shared.NeighbourModel = None,
+    ic: shared.Ic = "intrinsic",
+    encoding: shared.Encoding = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Score how alike two words or synsets are."""
+    options: dict[str, Any] = {"delta": delta, "m": m, "neighbour_model": neighbour_model, "ic": ic}
+    if pairs and a is None and not explain:
+        from senses.corpus.pairs import read_pairs
+
+        listed = [rated.pair for rated in read_pairs(pairs, encoding=encoding)]
+        with open_store(url) as store:
+            scores = store.word_similarities(listed, measure, model, **options)
+        rows = [
+            {"a": pair.a, "b": pair.b, "score": score}
+            for pair, score in zip(listed, scores, strict=True)
+        ]
+        return print_table(rows, "a b score", as_json=as_json)
+    if pairs or a is None or b is None:
+        raise InputError("Give two words or synsets, or else --pairs FILE without --explain.")
+    with open_store(url) as store:
+        score = store.word_similarity(
+            a, b, measure, model, context_a=context_a, context_b=context_b, **options
+        )
+        unknown = " ".join(
+            _unknown(store, word) for word in dict.fromkeys([a, b]) if not store.lookup(word)
+        )
+        parts = store.explain(a, b, measure, model) if explain else None
+    if unknown and score is None:
+        raise NotFoundError(unknown)
+    if unknown or score is None:
+        say(unknown or f"{measure} isn't defined for these two in the model {model!r}.")
+    if as_json:
+        return print_json(
+            {"a": a, "b": b, "measure": measure, "score": score}
+            | ({"explanation": plain(parts)} if explain else {})
+        )
+    print(cell(score))
+    if parts and (parts.synset_a, parts.synset_b) != (a, b):
+        print("\nThe closest senses, on which the score rests in part:")
+    return _draw(parts) if parts else None
+
+
+def _draw(parts: "Explanation") -> None:
+    print(f"\n{parts.lcs or '(no common ancestor)'}")
+    for path, corner, stem in [(parts.path_a, "├─ ", "│  "), (parts.path_b, "└─ ", "   ")]:
+        below = (path[:-1] if parts.lcs else path)[::-1] or [f"{parts.lcs} itself"]
+        for depth, synset in enumerate(below):
+            print(f"{stem}{'   ' * (depth - 1)}└─ {synset}" if depth else f"{corner}{synset}")
+    if parts.from_vectors is not None and parts.from_taxonomy is not None:
+        print(
+            f"\nhybrid({parts.synset_a}, {parts.synset_b}) = {parts.from_vectors + parts.from_taxonomy:.3f}\n"
+            f"  {parts.from_vectors:.3f} from the vectors (cosine {cell(parts.cosine)})\n"
+            f"  {parts.from_taxonomy:.3f} from the LCS (lin {cell(parts.lin)})"
+        )

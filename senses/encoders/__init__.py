@@ -1,0 +1,1 @@
+"""Transformer encoders: their files, their pieces, and running them with ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""Writing a job out, in each format."""

@@ -1,0 +1,123 @@
+"""A job as CoNLL-U, with the senses in the MISC column."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow
+from pyarrow import compute
+
+from senses.annotations.reading import StoredDocuments
+from senses.export.strings import joined, mapped, sense_table
+from senses.runtime.arrays import Array, kernel
+from senses.tagging.derived import DerivedTables
+from senses.wsd.tokens import SENTENCE, tokenise
+
+_UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
+_NO_SYNTAX = "\t_" * 5 + "\t"
+_SPACES = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last space
+
+
+def sentences(derived: DerivedTables) -> Callable[[StoredDocuments], Any]:
+    """Give an Arrow array of sentences. A phrase is one token, which may hold spaces."""
+    senses = sense_table(derived.inventory)
+    columns = joined(
+        *("\t", senses["lemma"], "\t", mapped(senses["pos"], _UPOS.__getitem__), _NO_SYNTAX),
+        *("Synset=", senses["synset"], "|SenseKey=", senses["sense_key"]),
+    )
+    # A token with no sense takes one of two more rows, by whether a space follows it.
+    plain = pyarrow.array([f"\t_\t_{_NO_SYNTAX}{misc}" for misc in ("_", "SpaceAfter=No")])
+    columns = pyarrow.concat_arrays([columns, plain.cast(columns.type)])
+    characters = derived.index.characters
+    return lambda block: _sentences(block, columns, characters)
+
+
+def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
+    tokens = tokenise(block.texts, characters)
+    starts, ends, annotations, documents, numbers = _spans(
+        (tokens.codes, tokens.char_bounds, tokens.bounds, tokens.starts, tokens.ends, tokens.gaps),
+        *block.spans(),
+    )
+    opens = (np.diff(numbers, prepend=-1) != 0) | (np.diff(documents, prepend=-1) != 0)
+    firsts = np.flatnonzero(opens)
+    bounds = np.append(firsts, len(starts))
+    spaced = np.append(opens[1:] | (starts[1:] > ends[:-1]), True)[: len(starts)]
+    sensed = annotations >= 0
+    forms = mapped(block.cut(starts, ends), _on_one_line)
+    lines = joined(
+        np.arange(len(starts)) - np.repeat(firsts, np.diff(bounds)) + 1,
+        "\t",
+        forms,
+        columns.take(
+            np.where(sensed, np.append(block.senses, 0)[annotations], len(columns) - 1 - spaced)
+        ),
+        mapped(np.append(block.confidences, np.nan), _confidence).take(
+            annotations % (len(block.senses) + 1)
+        ),
+        compute.if_else(sensed & ~spaced, "|SpaceAfter=No\n", "\n"),
+    )
+    text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))
+    names = [_on_one_line(name) for name in block.names]
+    headers = pyarrow.array([f"# newdoc id = {name}\n" for name in names]).take(documents[firsts])
+    is_new = np.diff(documents[firsts], prepend=0 if block.first_char else -1) != 0
+    return joined(
+        compute.if_else(is_new, headers, ""),
+        "# sent_id = ",
+        pyarrow.array([name.replace(" ", "_") for name in names]).take(documents[firsts]),
+        *("-", numbers[firsts] + block.first_sentence, "\n# text = ", _grouped(text, bounds)),
+        *("\n", _grouped(lines, bounds), "\n"),
+    )
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _confidence(confidence: float) -> str:
+    return "" if np.isnan(confidence) else f"|Confidence={confidence:g}"
+
+
+def _grouped(strings: Any, bounds: Array) -> Any:
+    nothing = pyarrow.scalar("", strings.type)
+    return compute.binary_join(pyarrow.LargeListArray.from_arrays(bounds, strings), nothing)
+
+
+@kernel
+def _spans(tokens: tuple[Array, ...], annotated_starts: Array, annotated_ends: Array) -> Array:
+    """Cut text into annotations, other words and marks.
+
+    Returns (5, spans): start, end, annotation or -1, document, and sentence.
+    """
+    codes, char_bounds, bounds, starts, ends, gaps = tokens
+    spans = np.empty((len(codes), 5), np.int64)  # pages that are never written cost nothing
+    n = annotation = 0
+    for document in range(len(bounds) - 1):
+        at, limit = char_bounds[document], char_bounds[document + 1]
+        word, counted, last_word = bounds[document], bounds[document] + 1, bounds[document + 1]
+        sentence, run_end = 0, at
+        while at < limit:
+            following = limit
+            if annotation < len(annotated_starts):
+                following = annotated_starts[annotation]
+            if _SPACES[min(codes[at], len(_SPACES) - 1)] and at != following:
+                at += 1
+                continue
+            # Quotes and brackets that touch a sentence's first word belong to that sentence.
+            run_end = max(run_end, at)
+            while run_end < limit and not _SPACES[min(codes[run_end], len(_SPACES) - 1)]:
+                run_end += 1
+            while counted < last_word and starts[counted] < run_end:
+                sentence += gaps[counted] == SENTENCE
+                counted += 1
+            while word < last_word and starts[word] < at:
+                word += 1
+            if at == following:
+                end, own = annotated_ends[annotation], annotation
+                annotation += 1
+            else:
+                is_word = word < last_word and starts[word] == at
+                end, own = min(ends[word] if is_word else at + 1, following), -1
+            spans[n, 0], spans[n, 1], spans[n, 2] = at, end, own
+            spans[n, 3], spans[n, 4] = document, sentence
+            n, at = n + 1, end
+    return spans[:n].T.copy()

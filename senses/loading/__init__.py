@@ -1,0 +1,1 @@
+"""Filling an empty store with WordNet and the default model."""

@@ -1,0 +1,1 @@
+"""The papers' training of vectors, and the reproduction of their tables."""

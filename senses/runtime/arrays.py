@@ -1,0 +1,66 @@
+"""Array types, the kernel decorator, and sets of arrays cached on disk."""
+
+import functools
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from senses.runtime.folders import built_once
+
+Array = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function, inline: Literal["never", "always"] = "never") -> Function:
+    """Compile with Numba, once an installation. Sums may be reordered, so that they vectorise."""
+    from numba import njit
+
+    flags = {"reassoc", "contract", "arcp", "nsz"}
+    compiled = njit(cache=True, nogil=True, fastmath=flags, error_model="numpy", inline=inline)(
+        function
+    )
+    return cast(Function, compiled)
+
+
+def inlined(function: Function) -> Function:
+    """Compile into each calling kernel, which spares counting references to its arrays."""
+    return kernel(function, "always")
+
+
+def unit(vectors: Array) -> Array:
+    """Scale each row to length 1; a zero row stays zero."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return cast(Array, vectors / np.maximum(lengths, 1e-20))
+
+
+def offsets_of(lengths: Array) -> Array:
+    """Turn n lengths into the n + 1 bounds of consecutive runs."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def ranges(starts: Array, ends: Array) -> Array:
+    """Concatenate `arange(start, end)` for each pair."""
+    offsets = offsets_of(ends - starts)
+    return cast(Array, np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], ends - starts))
+
+
+def cached_arrays(folder: Path, compute: Callable[[], Mapping[str, Array]]) -> dict[str, Array]:
+    """Compute named arrays once, and map them into memory, where processes share them."""
+
+    def save(staging: Path) -> None:
+        for name, array in compute().items():
+            np.save(staging / name, array)
+
+    return dict(_mapped(built_once(folder, save)))
+
+
+@functools.lru_cache(16)
+def _mapped(folder: Path) -> dict[str, Array]:
+    files = folder.glob("*.npy")
+    # Copy-on-write, as Numba would compile each kernel a second time for read-only arrays.
+    return {file.stem: np.asarray(np.load(file, mmap_mode="c")) for file in files}

@@ -1,0 +1,94 @@
+"""The part of `Store` that runs, imports, exports and removes jobs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, Unpack
+
+from senses.corpus.documents import Document, ReadOptions
+from senses.errors import InputError
+from senses.runtime import folders
+from senses.store.client import StrPath
+from senses.store.loading import Loading
+from senses.store.tagging import MethodOptions
+
+if TYPE_CHECKING:
+    from senses.jobs.run import JobSummary
+    from senses.wsd.custom import CustomMethod
+
+
+class JobTasks(Loading):
+    def annotate(
+        self,
+        corpus: StrPath | Iterable[StrPath] | Iterable[Document] | None = None,
+        method: "str | CustomMethod" = "contextual",
+        *,
+        job: str | None = None,
+        query: str | None = None,
+        format: str | None = None,
+        encoding: str | None = None,
+        text_field: str | None = None,
+        id_field: str | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        prune: bool = False,
+        **options: Unpack[MethodOptions],
+    ) -> "JobSummary":
+        """Annotate files, `Document`s or the rows of a query. Run again, it does what is left.
+
+        >>> store.annotate([Document("note", "The dogs barked.")], "fast", job="notes").annotations
+        2
+        """
+        from senses.jobs import corpora
+        from senses.jobs.run import run_job
+        from senses.tagging.annotator import Recipe
+
+        recipe = Recipe.of(method, **options)
+        reading = ReadOptions(format, encoding, text_field, id_field)
+        if (corpus is None) == (query is None):
+            raise InputError("Give either a corpus (--corpus) or a query (--query).")
+        source = (
+            corpora.from_query(self._database.url(), query, reading)
+            if query
+            else corpora.from_any(corpus, reading)
+        )
+        self.ensure_wordnet()
+        placement: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "prune": prune}
+        return run_job(
+            self._database.url(), source, recipe, job=job, progress=self.progress, **placement
+        )
+
+    def import_corpus(
+        self,
+        file: StrPath,
+        *,
+        job: str | None = None,
+        keys: StrPath | None = None,
+        edition: str | None = None,
+        encoding: str | None = None,
+    ) -> "JobSummary":
+        """Make a job from `word#offset#pos` lines, or from sense-tagged XML and its key file."""
+        from senses.jobs.importing import imported_corpus
+        from senses.jobs.run import run_job
+
+        key_file = None if keys is None else Path(keys)
+        corpus = imported_corpus(
+            self._derived, Path(file), keys=key_file, edition=edition, encoding=encoding
+        )
+        return run_job(self._database.url(), corpus, None, job=job, progress=self.progress)
+
+    def export(self, job: str, format: str, output: StrPath | IO[bytes]) -> int:
+        """Write a job as jsonl, csv, parquet, conllu or mssa, and count its annotations."""
+        from senses.export.formats import export
+
+        self._value("senses._job_id(%s)", job)
+        if not isinstance(output, str | Path):
+            return export(self._derived, job, format, output)
+        with folders.replacing(Path(output)) as staging, staging.open("wb") as stream:
+            return export(self._derived, job, format, stream)
+
+    def remove_job(self, job: str) -> None:
+        """Remove a job, and free its space."""
+        from senses.jobs import ledger
+
+        self._check()
+        ledger.remove(self._database.url(), job)

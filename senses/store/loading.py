@@ -1,0 +1,45 @@
+"""The part of `Store` that loads WordNet, which every other part needs."""
+
+import functools
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from senses.db import schema
+from senses.store.client import Client, StrPath
+
+if TYPE_CHECKING:
+    from senses.loading.wordnet import WordNetSummary
+    from senses.tagging.derived import DerivedTables
+
+log = logging.getLogger(__name__)
+
+
+class Loading(Client):
+    def load_wordnet(
+        self, edition: str | None = None, *, source: StrPath | None = None
+    ) -> "WordNetSummary":
+        """Create the schema, and load WordNet (3.0 unless told) and the default model, once.
+
+        >>> store.load_wordnet()
+        WordNetSummary(edition='3.0', synsets=117659, senses=206941, changed=False)
+        """
+        from senses.loading.wordnet import load_wordnet
+
+        return load_wordnet(
+            self._database, edition, None if source is None else Path(source), self.progress
+        )
+
+    def ensure_wordnet(self) -> None:
+        """Load WordNet 3.0 into an empty embedded store. An external one must be loaded on purpose."""
+        if not self._is_ready and self._database.embedded and not schema.edition(self._database):
+            log.info("The store is empty, so WordNet 3.0 is loaded first.")
+            self.load_wordnet()
+        self._check()
+
+    @functools.cached_property
+    def _derived(self) -> "DerivedTables":
+        from senses.tagging.derived import DerivedTables
+
+        self._check()
+        return DerivedTables(self._database.url())

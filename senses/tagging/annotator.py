@@ -1,0 +1,183 @@
+"""A method made ready to run on a store's WordNet. Jobs, `tag` and `evaluate` share it."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from senses.corpus.decoding import read_text
+from senses.db.connection import connect
+from senses.errors import InputError
+from senses.runtime.arrays import Array
+from senses.tagging.derived import DerivedTables
+from senses.vectors import models
+from senses.wsd import fast
+from senses.wsd.candidates import Candidates, Method, find_candidates
+from senses.wsd.custom import CustomMethod, run_custom
+from senses.wsd.tokens import Tokens
+from senses.wsd.weights import Weights, stop_words
+
+if TYPE_CHECKING:
+    from senses.wsd.contextual import Contextual
+
+METHODS = ("contextual", "fast", "first-sense", "mssa", "mssa-d")
+_PAPER_METHODS = ("mssa", "mssa-d")
+_WIDEST_WINDOW = 1000
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides which senses are chosen. It travels to workers."""
+
+    method: str | CustomMethod
+    model: str = models.DEFAULT
+    window: int = 1
+    stop_words: tuple[str, ...] = ()
+    own_weights: Weights | None = None
+
+    @classmethod
+    def of(
+        cls,
+        method: str | CustomMethod = "contextual",
+        *,
+        model: str = models.DEFAULT,
+        window: int = 1,
+        stopwords: str | Path | Iterable[str] | None = None,
+        weights: str | Path | None = None,
+    ) -> "Recipe":
+        """Check the options that users give, and read their files."""
+        if not callable(method) and method not in METHODS:
+            raise InputError(f"No method {method!r}. The methods are {', '.join(METHODS)}.")
+        if method not in _PAPER_METHODS and (model != models.DEFAULT or stopwords is not None):
+            raise InputError("--model and --stopwords go with --method mssa or mssa-d.")
+        if not 1 <= window <= _WIDEST_WINDOW or (window != 1 and method != "mssa"):
+            raise InputError(f"--window is 1 to {_WIDEST_WINDOW:,}, and goes with --method mssa.")
+        if weights is not None and method not in ("contextual", "fast"):
+            raise InputError("--weights goes with --method contextual or fast.")
+        if isinstance(stopwords, str | Path):
+            stopwords = _read_stop_words(Path(stopwords))
+        stops = stop_words() if stopwords is None else sorted({w.lower() for w in stopwords})
+        own = None if weights is None else Weights.read(Path(weights), str(method))
+        return cls(method, model, window, tuple(stops) if method in _PAPER_METHODS else (), own)
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.method, str):
+            return self.method
+        return str(getattr(self.method, "__name__", type(self.method).__name__))
+
+    def weights(self, method: str) -> Weights:
+        return self.own_weights if self.own_weights and method == self.method else _shipped(method)
+
+
+_shipped = functools.cache(Weights.shipped)
+
+
+def _read_stop_words(file: Path) -> list[str]:
+    lines = (line.partition("#")[0] for line in read_text(file).splitlines())
+    return " ".join(lines).translate(str.maketrans('’,;"', "'   ")).split()
+
+
+class Annotations(NamedTuple):
+    """Chosen senses. Spans count code points in `tokens.text`, which joins the documents."""
+
+    tokens: Tokens
+    bounds: Array  # (documents + 1,)
+    firsts: Array  # each annotation's first token
+    starts: Array
+    ends: Array
+    senses: Array
+    confidences: Array
+
+
+class Annotator:
+    def __init__(self, derived: DerivedTables, recipe: Recipe, threads: int = 1) -> None:
+        self.derived, self.inventory, self._recipe = derived, derived.inventory, recipe
+        self._threads = threads
+        self.settings: dict[str, Any] = {"method": recipe.name}
+        """What a job records, and what must stay the same for it to go on."""
+        self.find: Callable[[Sequence[str]], Candidates] = lambda texts: find_candidates(
+            texts, derived.index
+        )
+        self.choose: Method
+        match recipe.method:
+            case "contextual":
+                self.choose = self.contextual()
+            case "fast":
+                self.choose = self.fast()
+            case "first-sense":
+                self.choose = self.fast().first_sense
+            case str():
+                self.choose = self._mssa()
+            case custom:
+                self.choose = functools.partial(run_custom, custom, self.inventory)
+
+    def annotate(self, texts: Sequence[str]) -> Annotations:
+        found = self.find(texts)
+        senses, confidences = self.choose(found)
+        kept = np.flatnonzero(senses >= 0)
+        columns = (found.firsts, *found.spans(), senses, confidences)
+        return Annotations(
+            found.tokens, np.searchsorted(kept, found.bounds), *(c[kept] for c in columns)
+        )
+
+    def _weights(self, method: str) -> Weights:
+        found = self._recipe.weights(method)
+        self.settings[f"{method}_weights"] = found.digest
+        return found
+
+    def fast(self) -> fast.Fast:
+        derived, used = self.derived, self._weights("fast")
+
+        def prepare() -> dict[str, Array]:
+            return fast.prepare(
+                self.inventory, derived.index, used.arrays(), derived.synset_vectors()
+            )
+
+        return fast.Fast(self.inventory, derived.cached("fast", used.digest, prepare))
+
+    def contextual(self) -> "Contextual":
+        from senses.encoders import encoder
+        from senses.wsd import contextual
+
+        derived, used = self.derived, self._weights("contextual")
+
+        def prepare() -> dict[str, Array]:
+            glosses, files = derived.gloss_features(), derived.lexicographer_files()
+            return contextual.prepare(self.inventory, used.arrays(), glosses, files)
+
+        self.settings["encoder"] = used.settings["encoder"]
+        reader = encoder.load(used.digest[:16], used.settings["encoder"], used.arrays)
+        tables = derived.cached("contextual", used.digest, prepare)
+        return contextual.Contextual(self.inventory, tables, reader, self.fast(), self._threads)
+
+    def _mssa(self) -> Method:
+        from senses.wsd import mssa
+
+        derived, recipe = self.derived, self._recipe
+        with connect(derived.url) as connection:
+            model = models.find(connection, recipe.model)
+
+        def prepare() -> dict[str, Array]:
+            from senses.vectors.gloss_average import gloss_averages
+
+            with connect(derived.url) as connection:
+                if model.kind == "words":
+                    return mssa.prepare(gloss_averages(connection, model.id, recipe.stop_words))
+                return mssa.prepare(models.synset_matrix(connection, model))
+
+        tables = derived.cached(f"mssa-{model.digest}", recipe.stop_words, prepare)
+        self.settings |= {
+            "model": model.name,
+            "model_digest": model.digest,
+            "window": recipe.window,
+            "stop_words": " ".join(recipe.stop_words),
+        }
+        self.find = functools.partial(mssa.find_words, index=derived.paper_index(recipe.stop_words))
+        method = mssa.Mssa(
+            self.inventory, **tables, refined=model.kind == "senses", window=recipe.window
+        )
+        return method.local if recipe.method == "mssa" else method.shortest_path
