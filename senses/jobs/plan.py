@@ -12,7 +12,6 @@ from typing import NamedTuple
 import orjson
 import xxhash
 
-from senses.corpus.decoding import BAD_BYTES, bad_bytes
 from senses.corpus.documents import LONGEST_DOCUMENT, Document, Failure
 from senses.corpus.markup import MARKUPS
 from senses.wsd.sections import SECTION
@@ -23,6 +22,7 @@ _LONGEST_NAME = 500
 _DOCUMENT_COST = 100  # what a document's own rows cost, in characters
 _LINGER = 0.25  # seconds that a live stream's document waits for company
 _MOST_FAILURES = 1000  # in a batch
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED_NUL = re.compile(rb"(\\\\)|\\u0000")
 
 
@@ -99,12 +99,11 @@ class Planner:
                 text.encode(), xxhash.xxh3_64_intdigest(extras + markup.encode())
             )
             name.encode()
-        except (UnicodeError, TypeError) as error:
-            lines_in = bad_bytes(text) or 0
-            cause = BAD_BYTES
-            if isinstance(error, TypeError) and "UTF-8" not in str(error):
-                cause = f"its other fields can't be stored: {error}"
-            return Failure(file or ascii(name), line and line + lines_in, cause)
+        except UnicodeError:
+            name, text = (_SURROGATE.sub("\ufffd", part) for part in (name, text))
+            return self._add(batch, document._replace(name=name, text=text))
+        except TypeError as error:
+            return Failure(file or ascii(name), line, f"its other fields can't be stored: {error}")
         if senses is not None:
             digest = xxhash.xxh3_128_digest(digest + senses)
         name = self._distinct(name or f"{file or 'text'}:{digest[:8].hex()}", is_given=bool(name))
