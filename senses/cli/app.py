@@ -36,7 +36,10 @@ Url = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Method = Annotated[
-    str, Option(help="contextual (the most accurate), fast, first-sense, mssa or mssa-d.")
+    str,
+    Option(
+        help="contextual, accurate (the best, and five times as slow), fast, first-sense, mssa or mssa-d."
+    ),
 ]
 MssaModel = Annotated[
     str, Option("--model", metavar="NAME", help="The vectors that mssa and mssa-d use.")
@@ -48,9 +51,7 @@ Model = Annotated[str, Option(metavar="NAME", help="A vector model; `senses mode
 Count = Annotated[int, Option("-k", "--k", "--limit", min=0, help="How many rows.")]
 Under = Annotated[str | None, Option(metavar="SYNSET", help="Only synsets below this one.")]
 Pos = Annotated[str | None, Option(metavar="n|v|a|r", help="Only this part of speech.")]
-Encoding = Annotated[
-    str | None, Option(help="The files' encoding. [default: by BOM, else UTF-8, else Windows-1252]")
-]
+Encoding = Annotated[str | None, Option(help="The files' encoding, such as utf-8 or cp1251.")]
 Edition = Annotated[
     str | None,
     Option(

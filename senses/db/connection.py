@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import psycopg
+from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
@@ -94,8 +95,9 @@ class Database:
         with translated_errors(), pool.connection() as connection:
             yield connection
 
-    def fetch(self, query: str, parameters: Sequence[Any]) -> list[Any]:
+    def fetch(self, query: str | sql.Composable, parameters: Sequence[Any]) -> list[Any]:
         """Run a query that only reads; if the server has restarted meanwhile, run it again."""
+        query = query if isinstance(query, str) else query.as_string()
         with self.pooled(checked=False) as connection:
             try:
                 return connection.execute(query.encode(), parameters, prepare=True).fetchall()

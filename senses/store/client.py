@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from psycopg import sql
+
 from senses.db import schema
 from senses.db.connection import Connection, Database
 from senses.errors import SensesError
@@ -53,14 +55,14 @@ class Client:
         with self._database.pooled() as connection:
             yield connection
 
-    def _fetch(self, query: str, *parameters: Any) -> list[Any]:
+    def _fetch(self, query: str | sql.Composable, *parameters: Any) -> list[Any]:
         self._check()
         return self._database.fetch(query, parameters)
 
     def _value(self, expression: str, *parameters: Any) -> Any:
         return self._fetch(f"SELECT {expression}", *parameters)[0][0]
 
-    def _rows(self, kind: type[Row], query: str, *parameters: Any) -> list[Row]:
+    def _rows(self, kind: type[Row], query: str | sql.Composable, *parameters: Any) -> list[Row]:
         return [kind(*row) for row in self._fetch(query, *parameters)]
 
     def _map(
