@@ -6,23 +6,24 @@ NLTK refuses hard-linked and group-writable files, so nothing is read where it i
 import logging
 import os
 import shutil
-import tarfile
 import tempfile
 import zipfile
+from contextlib import suppress
+from functools import partial
 from io import StringIO
 from pathlib import Path
 
-from senses.errors import InputError, SensesError
+from senses.errors import InputError
 from senses.runtime import folders
 
 log = logging.getLogger(__name__)
 
 EDITIONS = {"3.0": "wordnet", "3.1": "wordnet31", "oewn2021": "wordnet2021"}
 _KINDS = {
-    **dict.fromkeys([*EDITIONS.values(), "wordnet_ic", "semcor"], "corpora"),
+    **dict.fromkeys([*EDITIONS.values(), "wordnet_ic"], "corpora"),
+    **dict.fromkeys(["semcor", "masc_tagged", "gutenberg"], "corpora"),
     "word2vec_sample": "models",
 }
-_CONDA_PACKAGE = "nltk_data ==2022.05.27"
 
 
 def check_edition(edition: str) -> None:
@@ -41,9 +42,12 @@ def package(name: str) -> Path:
     if (root / "conda" / name).exists():
         return root / "conda" / name
     try:
-        return folders.built_once(root / name, lambda folder: _copy_from_nltk(name, folder))
+        return folders.built_once(root / name, partial(_copy_from_nltk, name))
     except LookupError:
-        return folders.built_once(root / "conda", _unpack_conda_package) / name
+        from filelock import FileLock
+
+        with FileLock(root / ".conda.lock"):  # one pass may bring another process's package too
+            return folders.built_once(root / "conda" / name, partial(_copy_from_conda, name))
 
 
 def _copy_from_nltk(name: str, target: Path) -> None:
@@ -53,8 +57,10 @@ def _copy_from_nltk(name: str, target: Path) -> None:
         places = [Path(root, _KINDS[name], name) for root in [*nltk.data.path, scratch]]
         for place in places:
             if place == places[-1]:
-                nltk.download(name, download_dir=scratch, quiet=True, print_error_to=StringIO())
-            if not _readable(place) and _readable(place.with_suffix(".zip")):
+                # A proxy's page in place of the index fails in the parser, and not as a download.
+                with suppress(Exception):
+                    nltk.download(name, download_dir=scratch, quiet=True, print_error_to=StringIO())
+            if not _readable(place) and zipfile.is_zipfile(place.with_suffix(".zip")):
                 with zipfile.ZipFile(place.with_suffix(".zip")) as archive:
                     archive.extractall(scratch)
                 place = Path(scratch, name)
@@ -68,24 +74,20 @@ def _readable(path: Path) -> bool:
     return os.access(path, os.R_OK)
 
 
-def _unpack_conda_package(target: Path) -> None:
-    from senses.runtime import conda
+def _copy_from_conda(name: str, target: Path) -> None:
+    """WordNet 3.0 is quick to reach. Any other package takes a full pass, which keeps them all."""
+    from senses.wordnet import conda_archive
 
-    log.info("Downloading and unpacking conda-forge's nltk_data (496 MB, once)")
-    download = target / "nltk_data.tar.bz2"
-    conda.download(_CONDA_PACKAGE, download, folders.cache() / "conda")
-    try:
-        with tarfile.open(download, "r|bz2", bufsize=1 << 16) as archive:
-            for member in archive:
-                parts = Path(member.name).parts[3:]  # below lib/nltk_data/corpora
-                wanted = member.isfile() and parts and parts[0] in _KINDS and ".." not in parts
-                if wanted and (content := archive.extractfile(member)):
-                    target.joinpath(*parts[:-1]).mkdir(parents=True, exist_ok=True)
-                    target.joinpath(*parts).write_bytes(content.read())
-    except tarfile.TarError as error:
-        raise SensesError(f"Can't unpack {_CONDA_PACKAGE}: {error}") from error
-    download.unlink()
-    _make_private(target)
+    log.info("Downloading conda-forge's nltk_data (496 MB), for %s", name)
+    with tempfile.TemporaryDirectory(dir=target) as scratch:
+        conda_archive.unpack([name] if name == "wordnet" else _KINDS, Path(scratch))
+        _make_private(Path(scratch))
+        for entry in Path(scratch, name).iterdir():
+            entry.rename(target / entry.name)
+        Path(scratch, name).rmdir()
+        for other in Path(scratch).iterdir():
+            with suppress(OSError):  # it is there already
+                other.rename(target.parent / other.name)
 
 
 def _make_private(folder: Path) -> None:
