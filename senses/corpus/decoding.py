@@ -1,47 +1,42 @@
-"""Bytes to text: decompression, encodings, and lines."""
+"""Bytes to text."""
 
 import codecs
 import io
-import lzma
 import re
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
+from senses.corpus import kinds
 from senses.corpus.documents import LONGEST_DOCUMENT, UnreadableError, check_length
+from senses.corpus.sources import BLOCK, Source
 from senses.errors import InputError
 
 COMPRESSIONS = (".gz", ".bz2", ".xz", ".zst")
-BAD_BYTES = "has bytes that its encoding lacks; try --encoding"
-_BLOCK = 1 << 16
-_MOST_EXPANSION = 200  # prose shrinks to a quarter, and repetitive logs to a fiftieth
-_NOT_ASCII = bytes(range(128, 256))
-_CONTROLS = re.compile("[\0-\x08\x0e-\x19]")
-_UNDECODED = re.compile("[\ud800-\udfff]")
+UNDECODABLE = "has bytes that its encoding lacks; try --encoding"
+MARK = "\udfff"
+"""Stands for bytes that didn't decode. As a lone surrogate, it is in no decoded text."""
+_MARKING = "senses.mark"
+codecs.register_error(_MARKING, lambda error: (MARK, error.end))
+
+# Rarer code pages would win by chance on a short text.
+_LATIN = """utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be cp1250 cp1252
+    cp1254 iso8859-1 iso8859-2 iso8859-15 mac-roman cp850"""
+_OTHER_SCRIPTS = """cp1251 cp1253 cp1255 cp1256 cp874 koi8-r cp932 shift_jis_2004 euc_jis_2004
+    gb18030 big5hkscs cp949 euc_kr"""
+_MAY_BE_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{2}|charset|encoding")
+# What tells encodings apart: a declaration, and the bytes around those that aren't ASCII.
+_TELLING = re.compile(rb"<(?i:meta|\?xml)[^<>]*>|[ -~]{0,8}(?:[\x80-\xff]+[ -~]{0,8})+")
+_CERTAIN, _NO_IDEA = 0.9, 0.02  # chardet's confidence
 
 
 def inner_suffix(path: Path) -> str:
     """Return the suffix that names a file's format, in lower case."""
-    return Path(path.stem if path.suffix.lower() in COMPRESSIONS else path.name).suffix.lower()
-
-
-@contextmanager
-def decompressed(raw: IO[bytes], name: str) -> Iterator[Any]:
-    """Decompress as the name's suffix says. Damage raises UnreadableError."""
-    if not name.lower().endswith(COMPRESSIONS):
-        yield raw
-        return
-    from smart_open.compression import compression_wrapper
-
-    try:
-        yield compression_wrapper(raw, "rb", filename=name.lower())
-    except Exception as error:
-        damage = isinstance(error, (OSError, EOFError, lzma.LZMAError, zlib.error))
-        if damage or type(error).__name__ == "ZstdError":  # its module depends on Python's version
-            raise UnreadableError(f"can't be decompressed: {error}") from error
-        raise
+    suffix = path.suffix.lower()
+    return Path(path.stem).suffix.lower() if suffix in COMPRESSIONS else suffix
 
 
 def check_encoding(encoding: str | None) -> None:
@@ -51,75 +46,82 @@ def check_encoding(encoding: str | None) -> None:
         raise InputError(f"There is no text encoding {encoding!r}.") from None
 
 
-def text_blocks(raw: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
-    """Decode whatever has arrived. Bytes that don't decode become surrogates, for `bad_bytes`."""
-    decoder = _decoder(encoding) if encoding else None
-    size = 0
-    with decompressed(raw, name) as stream:
-        while block := stream.read1(_BLOCK):
-            if decoder is None and not block.isascii():  # until here, every encoding agreed
-                block += (rest := stream.readline(_BLOCK))
-                is_cut = len(rest) == _BLOCK  # perhaps within a character
-                decoder = _decoder(_encoding_of(block.rstrip(_NOT_ASCII) if is_cut else block))
-            text = decoder.decode(block) if decoder else block.decode("ascii")
-            if not size:
-                text = _without_binary(text.removeprefix("\ufeff"))
-            size += len(block)
-            if stream is not raw and size > max(LONGEST_DOCUMENT, _MOST_EXPANSION * raw.tell()):
-                raise UnreadableError(f"decompresses to over {_MOST_EXPANSION} times its size")
-            yield text
-    if decoder:
-        yield decoder.decode(b"", final=True)
+def encoding_of(head: bytes) -> str:
+    """Name the encoding if it is Unicode, declared, or Windows-1252. A mere guess is refused."""
+    is_wide = b"\0" in head[:4096] or head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    if not is_wide and head.isascii():
+        return "utf-8"
+    valid = head.decode(errors="ignore")
+    bad_bytes = len(head) - len(valid.encode())
+    good_characters = len(valid) - len(valid.encode("ascii", "ignore"))
+    if not is_wide and bad_bytes <= good_characters:  # stray bytes fail only their own lines
+        return "utf-8"
 
+    import chardet
 
-def _encoding_of(block: bytes) -> str:
-    from bs4.dammit import UnicodeDammit
-
-    line = next((line for line in io.BytesIO(block) if not line.isascii()), b"  ")
-    sample = line.ljust(len(line) + len(line) % 2, b"\0")  # UTF-16 comes in pairs of bytes
-    return (
-        UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"]).original_encoding or "utf-8"
+    telling = (match[0] for match in islice(_TELLING.finditer(head), 2000))
+    sample = head[:BLOCK] if is_wide else b" ".join(telling)
+    others = _OTHER_SCRIPTS if _MAY_BE_OTHER_SCRIPT.search(sample) else ""
+    guesses = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        prefer_superset=True,
+        compat_names=False,
+        include_encodings=_LATIN.split() + others.split(),
     )
+    name, confidence = guesses[0]["encoding"], guesses[0]["confidence"]
+    if name is None:
+        raise UnreadableError("is binary, or is text that needs --encoding")
+    if confidence >= _CERTAIN and (name != "cp1252" or not good_characters):
+        return name if bad_bytes or name.startswith("utf") else "utf-8"
+    western = max((g["confidence"] for g in guesses if g["encoding"] == "cp1252"), default=0)
+    reads_alike = sample.decode(name, "replace") == sample.decode("cp1252", "replace")
+    if not good_characters and (reads_alike or confidence < max(2 * western, _NO_IDEA)):
+        return "cp1252"
+    raise UnreadableError(f"isn't UTF-8, and may be {name}; name its encoding with --encoding")
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    return codecs.getincrementaldecoder(encoding)("surrogateescape")
+class Text:
+    """A source's text, to be read once. Bytes that don't decode become `MARK`."""
 
+    def __init__(self, source: Source, encoding: str | None = None) -> None:
+        encoding = encoding or encoding_of(source.head)
+        self.is_live = source.is_live
+        self.opening = source.head[:BLOCK].decode(encoding, _MARKING).removeprefix("\ufeff")
+        """The first part, which can be looked at without waiting."""
+        self._source, self._encoding = source, encoding
 
-def _without_binary(text: str) -> str:
-    head = text[:4096]
-    if len(_CONTROLS.findall(head)) > max(2, len(head) // 20):
-        raise UnreadableError("is binary, or is UTF-16 that needs --encoding")
-    return text
+    def _open(self) -> IO[str]:
+        return io.TextIOWrapper(self._source.stream(), self._encoding, _MARKING, newline="")
 
+    def lines(self) -> Iterator[str]:
+        """Yield each line as it arrives, with its end, which may be LF, CRLF or CR."""
+        for line in iter(partial(self._open().readline, LONGEST_DOCUMENT + 1), ""):
+            if len(line) > LONGEST_DOCUMENT:
+                check_length(len(line))
+            yield line.removeprefix("\ufeff") or "\n"  # files that were joined have several BOMs
 
-def bad_bytes(text: str) -> int | None:
-    """Return how many lines come before the first bytes that didn't decode, if there are any."""
-    found = _UNDECODED.search(text)
-    return text.count("\n", 0, found.start()) if found else None
+    def blocks(self) -> Iterator[str]:
+        if self.is_live:
+            yield from self.lines()
+        else:
+            stream = self._open()
+            yield stream.read(BLOCK).removeprefix("\ufeff")
+            yield from iter(partial(stream.read, BLOCK), "")
 
-
-def joined(blocks: Iterable[str]) -> str:
-    parts, length = [], 0
-    for block in blocks:
-        parts.append(block)
-        check_length(length := length + len(block))
-    return "".join(parts)
-
-
-def lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Yield lines with their ends, which may be LF, CRLF or CR."""
-    pending: list[str] = []
-    length = 0
-    for block in blocks:
-        # A block's last CR may be half of a CRLF.
-        cut = max(block.rfind("\n"), block.rfind("\r", 0, len(block) - 1)) + 1
-        if cut:
-            yield from io.StringIO("".join([*pending, block[:cut]]), newline="")
-            pending, length = [], 0
-        pending.append(block[cut:])
-        check_length(length := length + len(block) - cut)
-    yield from io.StringIO("".join(pending), newline="")
+    def whole(self) -> str:
+        """Return the text of a file that is one document, and so must decode throughout."""
+        if self._source.is_whole and len(self._source.head) <= BLOCK:
+            text = self.opening
+        else:
+            parts, length = [], 0
+            for block in self.blocks():
+                parts.append(block)
+                check_length(length := length + len(block))
+            text = "".join(parts)
+        if MARK in text:
+            raise UnreadableError(UNDECODABLE, text.count("\n", 0, text.index(MARK)) + 1)
+        return text
 
 
 @contextmanager
@@ -137,14 +139,21 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}{f', line {line},' if line else ''} {error}.") from error
 
 
-def checked_lines(raw: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+def _plain_text(raw: IO[bytes], encoding: str | None) -> Text:
     check_encoding(encoding)
-    for number, line in enumerate(lines(text_blocks(raw, name, encoding)), 1):
-        if not line.isascii() and bad_bytes(line) is not None:
-            raise UnreadableError(BAD_BYTES, number)
+    source = Source(raw)
+    if kind := kinds.by_content(source.head):
+        raise UnreadableError(f"is {kind}, not plain text")
+    return Text(source, encoding)
+
+
+def checked_lines(raw: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+    for number, line in enumerate(_plain_text(raw, encoding).lines(), 1):
+        if MARK in line:
+            raise UnreadableError(UNDECODABLE, number)
         yield line
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     with opened(path) as raw:
-        return joined(checked_lines(raw, path.name, encoding))
+        return _plain_text(raw, encoding).whole()

@@ -1,29 +1,35 @@
 """The text alone of HTML, Markdown and MediaWiki markup."""
 
+import functools
+import html
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from senses.corpus.wikitext import from_wikitext
 
 _HIDDEN = ["head", "script", "style", "template", "noscript", "svg", "iframe"]
 _BLOCKS = """address, article, aside, blockquote, button, caption, dd, details, div, dt, fieldset,
     figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, li, main, nav, option,
     p, pre, section, summary, td, th, tr"""
 _PARAGRAPH = "\u2029"
-_FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n(---|\.\.\.)\r?\n", re.DOTALL)
-_WIKI_ASIDES = {"ref", "references", "table", "gallery", "math", "timeline", "imagemap", "score"}
-_WIKI_NON_LINKS = re.compile(r"(?i:file|image|category):|[a-z]{2,3}(-[a-z]+)?:")
-# The parser takes longest over the commonest markup, so its plain cases are settled beforehand:
-# comments, references, innermost templates and tables; and links to articles.
-_WIKI_PLAIN_ASIDES = re.compile(
-    r"<!--[^<>]*-->|<ref(?: [^<>]*)?/>|<ref(?: [^<>]*)?>[^<]*</ref>"
-    r"|\{\{(?<!\{\{\{)[^{}<]*\}\}|\{\|(?<=\n..)[^{}]*\n\|\}"
+# Elements that, left open, take the rest of a page with them.
+_GREEDY = "script|style|title|template|noscript|iframe|textarea|noembed|noframes|xmp|plaintext"
+_GREEDY_TAG = re.compile(rf"<(/?)({_GREEDY})(?=[\s/>])[^<>]*>", re.IGNORECASE)
+_CDATA = re.compile(r"<!\[CDATA\[((?:[^]<]++|<(?!!\[CDATA)|\](?!\]>))*+)\]\]>")
+_FRONT_MATTER = re.compile(
+    r"\A---\r?\n[\w-]+:.*\n(?:(?:[\w\"' -]+:|[ \t#]|- ).*\n|\r?\n)*?(?:---|\.\.\.)\r?\n"
 )
-_WIKI_PLAIN_LINKS = re.compile(r"\[\[(?:[^][{}<>|:\n]+\|([^][{}<>|\n]+)|([^][{}<>|:\n]+))\]\]")
+_DEEPEST = 100  # levels of Markdown, below which the parser drops text
+_MARKERS = re.compile(r"^(?:[ \t>]|[-+*][ \t]|\d+[.)][ \t])+", re.MULTILINE)
 
 
 def from_html(source: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    tree = LexborHTMLParser(source)
+    source = _CDATA.sub(lambda match: html.escape(match[1]), source)
+    tree = LexborHTMLParser(_without_open_ends(source))
     tree.strip_tags(_HIDDEN)
     for node in tree.css(_BLOCKS):
         node.insert_before(_PARAGRAPH)
@@ -34,30 +40,46 @@ def from_html(source: str) -> str:
     return "\n\n".join(filter(None, (" ".join(paragraph.split()) for paragraph in paragraphs)))
 
 
-def from_markdown(source: str) -> str:
+def _without_open_ends(source: str) -> str:
+    """Drop greedy tags that close themselves, as XHTML's may, and those that are never closed."""
+    last_end = {tag[2].lower(): tag.start() for tag in _GREEDY_TAG.finditer(source) if tag[1]}
+
+    def kept(tag: re.Match[str]) -> str:
+        is_open = tag.start() > last_end.get(tag[2].lower(), -1)
+        return "" if is_open or tag[0].endswith("/>") else tag[0]
+
+    before, end, after = _GREEDY_TAG.sub(kept, source).rpartition("-->")
+    return before + end + after.replace("<!--", "")
+
+
+@functools.cache
+def _markdown_parser(*, has_html: bool) -> Any:
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt().enable(["table", "strikethrough"])
-    return from_html(parser.render(_FRONT_MATTER.sub("", source)))
+    def inline_html(renderer: Any, tokens: Any, place: int, *_: Any) -> str:
+        """Within a sentence, <script> is being spoken of."""
+        tag: str = tokens[place].content
+        return html.escape(tag) if _GREEDY_TAG.match(tag) else re.sub(r"(?i)<svg\b", "<span", tag)
+
+    parser = MarkdownIt(options_update={"maxNesting": _DEEPEST, "html": has_html})
+    parser.add_render_rule("html_inline", inline_html)
+    return parser.enable(["table", "strikethrough"])
 
 
-def from_wikitext(source: str) -> str:
-    import mwparserfromhell
-    from mwparserfromhell.nodes import Heading, Tag, Text, Wikilink
+def from_markdown(source: str) -> str:
+    source = _FRONT_MATTER.sub("", source)
+    parser = _markdown_parser(has_html=True)
+    tokens = parser.parse(source)
+    if any(token.level >= _DEEPEST - 2 for token in tokens):
+        tokens = parser.parse(source := _MARKERS.sub("\n", source))
+    if any(token.type == "html_block" and _is_mention(token.content) for token in tokens):
+        return from_html(_markdown_parser(has_html=False).render(source))
+    return from_html(parser.renderer.render(tokens, parser.options, {}))
 
-    source = re.sub("'{2,5}", "", source)
-    for _ in range(2):  # a reference mostly holds a template
-        source = _WIKI_PLAIN_ASIDES.sub("", source)
-    code = mwparserfromhell.parse(_WIKI_PLAIN_LINKS.sub(r"\1\2", source), skip_style_tags=True)
-    for i, node in enumerate(code.nodes):
-        is_aside = isinstance(node, Tag) and str(node.tag).lower() in _WIKI_ASIDES
-        if is_aside or (isinstance(node, Wikilink) and _WIKI_NON_LINKS.match(str(node.title))):
-            code.nodes[i] = Text("")
-        elif isinstance(node, Heading):
-            code.nodes[i] = Text(f"\n\n{node.title.strip_code().strip()}\n\n")
-        elif isinstance(node, Tag) and str(node.tag).lower() in ("li", "br"):
-            code.nodes[i] = Text("\n\n")
-    return re.sub("__[A-Z]+__", "", code.strip_code()).strip()
+
+def _is_mention(block: str) -> bool:
+    """Tell a paragraph that begins "<script> tags are" from a script."""
+    return bool(re.match(r"(?i)\s*<(script|style|textarea|title)> \w+ \w+ \w", block))
 
 
 _STRIPPERS: dict[str, Callable[[str], str]] = {
@@ -71,4 +93,8 @@ MARKUPS = frozenset(_STRIPPERS)
 
 def plain_text(text: str, markup: str) -> str:
     """Return the text to store. PostgreSQL can't hold NUL, so U+FFFD takes its place."""
-    return _STRIPPERS[markup](text).replace("\0", "\ufffd")
+    strip = _STRIPPERS[markup]
+    # Markup that defeats its parser, as by its depth, is better kept than the prose lost.
+    with suppress(Exception):
+        text = strip(text)
+    return text.replace("\0", "\ufffd")

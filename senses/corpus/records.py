@@ -1,32 +1,32 @@
-"""Records with named fields: JSON Lines, CSV, TSV, Parquet and rows of a query."""
+"""From records with named fields to documents: which field is the text, and which the id."""
 
-import csv
 import functools
-import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any, NamedTuple
 
-from senses.corpus import decoding
-from senses.corpus.documents import (
-    LONGEST_DOCUMENT,
-    Document,
-    Failure,
-    ReadOptions,
-    UnreadableError,
-)
+from senses.corpus.documents import Document, Failure, ReadOptions
 
-Record = tuple[int | None, dict[str, Any] | str]
+
+class Broken(NamedTuple):
+    """A record that can't be stored, with those of its fields that could be read."""
+
+    cause: str
+    fields: Mapping[str, Any]
+
+
+Record = tuple[int | None, dict[str, Any] | Broken | str]
 """A line number, with the record or the reason why it is broken."""
 
-_TEXT_FIELDS = ("text", "body", "content", "contents", "document", "article", "sentence")
-_ID_FIELDS = ("id", "_id", "doc_id", "docid", "document_id")
+TEXT_FIELDS = ("text", "body", "content", "contents", "document", "article", "sentence")
+ID_FIELDS = ("id", "_id", "doc_id", "docid", "document_id")
 _EXTRACTED_FIELDS = {"id", "url", "title", "text"}  # WikiExtractor's, named by title as in <doc>
-_HEADER_WITHIN = 20  # lines
-_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ T]+")
+NUMBER_OR_DATE = re.compile(r"[-+.$€£ ]*\d[-+\d.,:/ TZ%]*")
+SAMPLE = 100  # records that show which field is prose
 _NOT_TEXT = re.compile(r"(?i)title|url|name|author|user|label|categor|source|lang|date|path")
-_BARE_QUOTES = re.compile(r'"(?!")(?:[^"]|"")*+"[^"]')
+_LONGEST_LABEL = 3  # words, on average
 
 
 class _NoFieldError(Exception):
@@ -34,27 +34,31 @@ class _NoFieldError(Exception):
 
 
 def to_documents(
-    records: Iterable[Record], file: str, options: ReadOptions
+    records: Iterable[Record], file: str, options: ReadOptions, *, is_live: bool = False
 ) -> Iterator[Document | Failure]:
     """Name a record by its id or, without one, by its file and its number there."""
-    for number, (line, record) in enumerate(records, 1):
+    for number, (line, record, prose) in enumerate(_with_prose(records, options, is_live), 1):
         if isinstance(record, str):
             yield Failure(file, line, record)
             continue
-        try:
-            text_field, id_field = _fields(tuple(record), options)
-            text = record.pop(text_field or _only_string(record, id_field))
-        except _NoFieldError as error:
-            yield Failure(file, line, str(error))
+        if isinstance(record, Broken):
+            yield Failure(file, line, _naming(record.cause, _id_of(record.fields, options)))
             continue
+        text_field, id_field = _fields(tuple(record), options)
         id = record.get(id_field) if id_field else None
-        if not isinstance(text, str):
-            yield Failure(file, line, "has no text" if text is None else "its text is no string")
-        else:
-            if id_field != "title" and id is not None:
-                del record[id_field]  # type: ignore[arg-type]
-            name = "" if id is None else str(id).strip()
-            yield Document(name or unnamed(file, number), text, record, "", file, line)
+        try:
+            if options.id_field and not id_field:
+                id = _take(record, options.id_field)
+            text = record.pop(text_field) if text_field else _other_text(record, prose, options)
+            if not isinstance(text, str):
+                raise _NoFieldError("has no text" if text is None else "its text is no string")
+        except _NoFieldError as error:
+            yield Failure(file, line, _naming(str(error), id))
+            continue
+        if id_field and id_field != "title" and id is not None:
+            record.pop(id_field, None)
+        name = "" if id is None else str(id).strip()
+        yield Document(name or unnamed(file, number), text, record, "", file, line)
 
 
 def unnamed(file: str, number: int) -> str:
@@ -62,140 +66,116 @@ def unnamed(file: str, number: int) -> str:
     return "" if file in ("stdin", "query") else f"{file}:{number}"
 
 
-def _matches(fields: Sequence[str], wanted: Sequence[str]) -> list[str]:
-    exact = [field for field in fields if field == wanted[0]]
-    loose = [field for field in fields if field.strip().lower() == wanted[0].lower()]
-    return exact or loose or [field for field in fields if field.strip().lower() in wanted]
+def _naming(cause: str, id: object) -> str:
+    shown = "" if id is None else str(id).strip()[:100].encode(errors="replace").decode()
+    return f"{cause} (id {shown})" if shown else cause
+
+
+def _id_of(record: Mapping[str, Any], options: ReadOptions) -> object:
+    id_field = _fields(tuple(record), options)[1]
+    return record[id_field] if id_field else None
+
+
+def matches(fields: Iterable[str], wanted: Sequence[str]) -> list[str]:
+    """Find the first wanted name, exactly or in any case; failing that, all of the others."""
+    loose = {field: field.strip().lower() for field in fields}
+    return (
+        [field for field in loose if field == wanted[0]]
+        or [field for field in loose if loose[field] == wanted[0].strip().lower()]
+        or [field for field in loose if loose[field] in wanted]
+    )
 
 
 @functools.lru_cache(256)
 def _fields(fields: tuple[str, ...], options: ReadOptions) -> tuple[str | None, str | None]:
-    texts = _matches(fields, [options.text_field] if options.text_field else _TEXT_FIELDS)
-    ids = _matches(fields, [options.id_field] if options.id_field else _ID_FIELDS)
-    for wanted, found in [(options.text_field, texts), (options.id_field, ids)]:
-        if wanted and not found:
-            raise _NoFieldError(f"has no field {wanted!r}, only {', '.join(fields)}")
-    if len(texts) > 1:
-        raise _NoFieldError(f"the text may be in {' or '.join(texts)}; pass --text-field")
-    if (
-        not options.id_field
-        and set(fields) - {"revid"} == _EXTRACTED_FIELDS
-        and options.format == "wikiextractor"
-    ):
-        ids = ["title"]
-    return (texts[0] if texts else None), (ids[0] if len(ids) == 1 else None)
-
-
-def _only_string(record: dict[str, Any], id_field: str | None) -> str:
-    strings = [
-        key
-        for key, value in record.items()
-        if isinstance(value, str) and key != id_field and not _NUMBER_OR_DATE.fullmatch(value)
-    ]
-    if len(strings) != 1 or _NOT_TEXT.search(strings[0]):
-        raise _NoFieldError(f"has no obvious text among {', '.join(record)}; pass --text-field")
-    return strings[0]
-
-
-def json_records(blocks: Iterable[str]) -> Iterator[Record]:
-    for number, line in enumerate(decoding.lines(blocks), 1):
-        if not line.isspace():
-            try:
-                yield number, _object(json.loads(line, strict=False))
-            except (ValueError, RecursionError) as error:
-                yield number, f"isn't JSON: {getattr(error, 'msg', error)}"
-
-
-def json_file_records(blocks: Iterable[str]) -> Iterator[Record]:
-    """Read one JSON value: a record, or an array of them."""
-    try:
-        value = json.loads(decoding.joined(blocks), strict=False)
-    except (ValueError, RecursionError) as error:
-        cause = f"isn't JSON: {getattr(error, 'msg', error)}"
-        raise UnreadableError(cause, getattr(error, "lineno", None)) from error
-    for item in value if isinstance(value, list) else [value]:
-        yield None, _object(item)
-
-
-def _object(value: object) -> dict[str, Any] | str:
-    return value if isinstance(value, dict) else "is no JSON object"
-
-
-def table_records(blocks: Iterable[str], delimiters: str, options: ReadOptions) -> Iterator[Record]:
-    csv.field_size_limit(LONGEST_DOCUMENT)
-    lines = decoding.lines(blocks)
-    head = list(islice(lines, _HEADER_WITHIN))
-    start, delimiter, header = _header(head, delimiters, options)
-    if len(set(header) - {""}) < len(header) - header.count(""):
-        raise UnreadableError("has two columns of one name", start + 1)
-    body = chain(head[start + 1 :], lines)
-    reader = csv.reader(
-        _quoted(body) if delimiter == "\t" else body, delimiter=delimiter, strict=True
+    """Return the text's field and the id's, where one name settles it."""
+    texts = matches(fields, [options.text_field] if options.text_field else TEXT_FIELDS)
+    ids = matches(fields, [options.id_field] if options.id_field else ID_FIELDS)
+    is_extracted = (
+        options.format == "wikiextractor" and set(fields) - {"revid"} == _EXTRACTED_FIELDS
     )
-    while True:
-        line = start + 2 + reader.line_num
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            yield line, f"has broken quotes: {error}"
-            continue
-        if len(row) < len(header) or any(row[len(header) :]):
-            if "".join(row).strip():
-                yield line, f"has {len(row)} fields, and the header has {len(header)}"
-        elif any(row):
-            record = dict(zip(header, row, strict=False))
-            record.pop("", None)
-            yield line, record
+    if is_extracted and not options.id_field:
+        ids = ["title"]
+    return (texts[0] if len(texts) == 1 else None), (ids[0] if len(ids) == 1 else None)
 
 
-def _quoted(lines: Iterable[str]) -> Iterator[str]:
-    """Spreadsheets quote TSV as they do CSV, and programs don't: quote cells such as `"No," I said`."""
-    for line in lines:
-        if '"' in line:
-            cells = line.rstrip("\r\n").split("\t")
-            line = (
-                "\t".join(_requote(cell) if _BARE_QUOTES.match(cell) else cell for cell in cells)
-                + line[len(line.rstrip("\r\n")) :]
-            )
-        yield line
+def _other_text(record: dict[str, Any], prose: str | None, options: ReadOptions) -> object:
+    if options.text_field:
+        return _take(record, options.text_field)
+    if len(texts := matches(record, TEXT_FIELDS)) > 1:
+        raise _NoFieldError(f"the text may be in {' or '.join(texts)}; pass --text-field")
+    if prose is None:
+        raise _NoFieldError(f"has no obvious text among {_listed(record)}; pass --text-field")
+    return record.pop(prose, None)
 
 
-def _requote(cell: str) -> str:
-    return '"' + cell.replace('"', '""') + '"'
+def _take(record: dict[str, Any], path: str) -> object:
+    """Remove and return a nested field, such as `translation.en` or `turns.0.text`."""
+    value: Any = record
+    for step in path.split("."):
+        holder = value
+        key: int | str
+        if isinstance(holder, list) and step.isdecimal() and int(step) < len(holder):
+            key = int(step)
+        elif isinstance(holder, dict) and len(found := matches(holder, [step])) == 1:
+            key = found[0]
+        else:
+            raise _NoFieldError(f"has no field {path!r}, only {_listed(record)}")
+        value = holder[key]
+    if isinstance(holder, dict):
+        del holder[key]
+    return value
 
 
-def _header(head: list[str], delimiters: str, options: ReadOptions) -> tuple[int, str, list[str]]:
-    """Find the header below any title: the first widest line, best one that names the text."""
-    wanted = [options.text_field] if options.text_field else _TEXT_FIELDS
-    found = []
-    for delimiter in delimiters:
-        for number, line in enumerate(head):
-            cells = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter), [])]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                found.append((bool(_matches(cells, wanted)), number, delimiter, cells))
-    if not found:
-        return len(head), delimiters[0], []
-    if named := [candidate for candidate in found if candidate[0]]:
-        return min(named, key=lambda c: (len(c[3]) < 2, c[1]))[1:]
-    first = min(number for _, number, _, _ in found)
-    _, number, delimiter, cells = max((c for c in found if c[1] == first), key=lambda c: len(c[3]))
-    if len(cells) == 1 and " " in cells[0]:
-        raise UnreadableError(
-            "has no header that names the text; pass --text-field or --format lines"
-        )
-    return number, delimiter, cells
+def _listed(record: Mapping[str, Any]) -> str:
+    paths = (
+        [f"{key}.{inner}" for inner in value] if isinstance(value, dict) and value else [key]
+        for key, value in record.items()
+    )
+    return ", ".join(islice(chain.from_iterable(paths), 30))
 
 
-def parquet_records(raw: IO[bytes]) -> Iterator[Record]:
-    import pyarrow
-    from pyarrow import parquet
+def _with_prose(
+    records: Iterable[Record], options: ReadOptions, is_live: bool
+) -> Iterator[tuple[int | None, dict[str, Any] | Broken | str, str | None]]:
+    """Add the field of prose, chosen once for all the records, if no field's name marks the text."""
+    records, prose, is_named = iter(records), None, bool(options.text_field)
+    while not prose and not is_named and (sample := list(islice(records, 1))):
+        if not is_live and not _names_text(sample):
+            sample += islice(records, SAMPLE)
+        if not (is_named := _names_text(sample)):
+            whole = [record for _, record in sample if isinstance(record, dict)]
+            prose = prose_field(whole, options)
+            is_named = len(whole) > 1  # there is no asking again, for another answer
+        yield from ((line, record, prose) for line, record in sample)
+    for line, record in records:
+        yield line, record, prose
 
-    try:
-        for batch in parquet.ParquetFile(raw, buffer_size=1 << 20).iter_batches(256):
-            yield from ((None, record) for record in batch.to_pylist())
-    except pyarrow.ArrowException as error:
-        raise UnreadableError(f"isn't readable Parquet: {error}") from error
+
+def _names_text(sample: Sequence[Record]) -> bool:
+    return any(isinstance(record, dict) and matches(record, TEXT_FIELDS) for _, record in sample)
+
+
+def prose_field(sample: Sequence[Mapping[str, Any]], options: ReadOptions) -> str | None:
+    """Find the field with the most words, if the others are only labels, titles or numbers."""
+    words: Counter[str] = Counter()
+    filled: Counter[str] = Counter()
+    nested = set()
+    for record in sample:
+        id_field = _fields(tuple(record), options)[1]
+        for key, value in record.items():
+            if isinstance(value, list) and value and isinstance(value[0], dict):
+                nested.add(key)  # the text may well lie in there
+                value = str(value[:SAMPLE])
+            is_words = isinstance(value, str) and value and not NUMBER_OR_DATE.fullmatch(value)
+            if is_words and key != id_field:
+                words[key] += len(value[:10_000].split())
+                filled[key] += 1
+    if not words:
+        return None
+    (best, most), *others = words.most_common()
+    has_rival = any(
+        most < 1.5 * count or (count > _LONGEST_LABEL * filled[key] and not _NOT_TEXT.search(key))
+        for key, count in others
+    )
+    return None if has_rival or best in nested or _NOT_TEXT.search(best) else best

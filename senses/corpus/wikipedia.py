@@ -6,12 +6,27 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.etree import ElementTree
 
+from senses.corpus.decoding import MARK, UNDECODABLE
 from senses.corpus.documents import Document, Failure, UnreadableError, check_length
+from senses.corpus.records import Record
 
 _OPENING = re.compile(r"^<doc (.*)>[ \t]*\r?\n", re.MULTILINE)
 _ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|\s*$)')  # older versions leave quotes unescaped
 _ESCAPED = re.compile("&(?:amp|lt|gt|quot);")
 _CLOSING = "</doc>"
+_XML_MARK = "\ufdd0"  # a noncharacter, in place of the surrogate that XML's parser would refuse
+
+
+def _unescape(text: str) -> str:
+    return _ESCAPED.sub(lambda match: html.unescape(match[0]), text)
+
+
+def unescaped(records: Iterable[Record]) -> Iterator[Record]:
+    """WikiExtractor escapes HTML even when it writes JSON."""
+    for line, record in records:
+        if isinstance(record, dict) and isinstance(record.get("text"), str):
+            record["text"] = _unescape(record["text"])
+        yield line, record
 
 
 def read_extracted(blocks: Iterable[str], file: str) -> Iterator[Document | Failure]:
@@ -39,11 +54,12 @@ def _extracted(record: str, file: str, line: int, *, closed: bool) -> Iterator[D
         following = record.find("\n<doc ", start) + 1
         if opening and closed and not following:
             fields = {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening[1])}
-            text = _ESCAPED.sub(
-                lambda match: html.unescape(match[0]), record[opening.end() :].rstrip()
-            )
+            text = _unescape(record[opening.end() :].rstrip())
             name = fields.get("title") or fields.get("id") or f"{file}:{at}"
-            yield Document(name, text, fields, "", file, at)
+            if MARK in text or MARK in opening[1]:
+                yield Failure(file, at, f"{UNDECODABLE} (id {name.replace(MARK, '?')})")
+            else:
+                yield Document(name, text, fields, "", file, at)
         else:
             yield Failure(file, at, "<doc> is never closed" if opening else "text outside <doc>")
         if not following:
@@ -51,13 +67,13 @@ def _extracted(record: str, file: str, line: int, *, closed: bool) -> Iterator[D
         start = following
 
 
-def read_dump(blocks: Iterable[str], file: str) -> Iterator[Document]:
+def read_dump(blocks: Iterable[str], file: str) -> Iterator[Document | Failure]:
     """Yield the last revision of each article; redirects and other namespaces are no articles."""
     parser: Any = ElementTree.XMLPullParser(["start", "end"])
     root, length = None, 0
     try:
         for block in blocks:
-            parser.feed(block)
+            parser.feed(block.replace(MARK, _XML_MARK))
             check_length(length := length + len(block))
             for event, element in parser.read_events():
                 root = element if root is None else root
@@ -70,12 +86,14 @@ def read_dump(blocks: Iterable[str], file: str) -> Iterator[Document]:
         raise UnreadableError(f"isn't well-formed XML: {error}", error.position[0]) from error
 
 
-def _article(page: ElementTree.Element, file: str) -> Iterator[Document]:
+def _article(page: ElementTree.Element, file: str) -> Iterator[Document | Failure]:
     texts = page.findall("{*}revision/{*}text")
     source = texts[-1].text or "" if texts else ""
     redirects = page.find("{*}redirect") is not None or source[:9].upper() == "#REDIRECT"
     if source and not redirects and page.findtext("{*}ns", "0") == "0":
         title = page.findtext("{*}title", "")
-        yield Document(
-            title, source, {"id": page.findtext("{*}id"), "title": title}, "wikitext", file
-        )
+        if _XML_MARK in source or _XML_MARK in title:
+            yield Failure(file, None, f"{UNDECODABLE} (id {title})")
+        else:
+            metadata = {"id": page.findtext("{*}id"), "title": title}
+            yield Document(title, source, metadata, "wikitext", file)
