@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 import numpy as np
 import pyarrow
@@ -7,6 +8,7 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from senses import Document, InputError, NotFoundError
 from senses.papers import word2vec
+from senses.vectors import files
 from tests.support import cli, cli_json, prose, rows, value
 
 WORDS = ["dog", "animal", "barks", "small", "café"]
@@ -68,6 +70,59 @@ def test_odd_keys_load_whole_and_zero_vectors_do_not(tiny, tmp_path):
     assert tiny.word_similarity("dog", "cat", "tanimoto", "m") == pytest.approx(4 / 6)
 
 
+def read(path):
+    [block] = files.read_vectors(path, None, None, lambda *_: None)
+    return dict(zip(block.keys, block.vectors.tolist(), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("content", "key", "warning"),
+    [
+        (b"2 2\nox   1.0 -2.0\nelk -3.0  4.0\n", "elk", ""),
+        (b"2 2\nox 1 -2\nse\xc3 -3 4\n", "se\ufffd", ""),
+        (b"ox 1 -2\nros\xe9 -3 4\n", "rosé", ""),
+        (b"5 2\nox 1 -2\nelk -3 4\n", "elk", "2 vectors, though its header says 5"),
+        (b"1 2\nox \0\0\x80?\0\0\0\xc0\nelk \0\0@\xc0\0\0\x80@\n", "elk", "header says 1"),
+    ],
+)
+def test_files_as_tools_write_them(tmp_path, caplog, content, key, warning):
+    (tmp_path / "v").write_bytes(content)
+    assert read(tmp_path / "v") == {"ox": [1, -2], key: [-3, 4]}
+    assert warning in caplog.text and bool(warning) == bool(caplog.text)
+
+
+def test_a_zip_may_hold_one_model(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "v.zip", "w") as archive:
+        archive.writestr("README.txt", "Vectors")
+        archive.writestr("v.2d.txt", "ox 1 2\n")
+    assert read(path) == {"ox": [1, 2]}
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("v.3d.txt", "ox 1 2 3\n")
+    with pytest.raises(InputError, match=r"v\.2d\.txt, v\.3d\.txt; unpack"):
+        read(path)
+
+
+def test_keys_of_other_projects(tiny, tmp_path):
+    def load(name, *keys):
+        (tmp_path / "v").write_text("".join(f"{key} {i} 1\n" for i, key in enumerate(keys)))
+        summary = tiny.load_vectors(tmp_path / "v", name)
+        synsets = vectors_of(tiny, name, "synset", "relation")
+        return summary, {synset: vector[0] for synset, vector in synsets.items()}
+
+    summary, synsets = load("concepts", "/c/de/tier", "/c/en/animal", "/c/fr/animal")
+    assert (summary.words, summary.skipped, synsets["dog.n.01"]) == (1, 2, 1)
+    load("tagged", "move_VERB", "New::York_PROPN", "move_NOUN")
+    assert vectors_of(tiny, "tagged").keys() == {"move", "New_York", "move_NOUN"}
+    summary, synsets = load("keys", "animal%1:05:00::", "beast%1:05:00::", "elf%1:18:00::")
+    assert (summary.word_senses, summary.unmatched, synsets) == (2, 1, {"animal.n.01": 0.5})
+    offset = value(tiny, "SELECT wordnet_offset FROM senses.synsets WHERE name = 'cat.n.01'")
+    summary, synsets = load("names", "bank.n.02", "shore.n.01", f"{offset:08}-n")
+    assert (summary.kind, summary.skipped) == ("synsets", 0)
+    assert synsets == {"bank.n.02": 0, "bank.n.01": 1, "cat.n.01": 2}
+    assert tiny.export_vectors("names", tmp_path / "out") == 3
+    assert read(tmp_path / "out") == {name: [x, 1] for name, x in synsets.items()}
+
+
 def test_pickles_are_opened_only_when_asked(tiny, tmp_path, keyed):
     keyed.save(str(tmp_path / "v.kv"))
     with pytest.raises(InputError, match="--format gensim"):
@@ -78,7 +133,10 @@ def test_pickles_are_opened_only_when_asked(tiny, tmp_path, keyed):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"3 2\na 1 2\nb 3 4\n", "header says 3"),
+        (b"Q1 1 2\nQ2 3 4\n", "No vector.*'Q1', 'Q2'"),
+        (b"elf%1:18:00:: 1 2\n", "No vector"),
+        (b"dog 1 2\nna\xefve 1 2\ncaf\xc3\xa9 1 2\n", "line 2.*--encoding"),
+        (b"%PDF-1.7", "is PDF"),
         (b"a 1 2\nb 1 2\nc 1\n", "line 3"),
         (b"a 1 2\nb 1 2\nc 1 x\n", "line 3"),
         (b"a 1 nan\n", "NaN"),

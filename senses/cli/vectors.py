@@ -21,7 +21,7 @@ Name = Annotated[str, Option(help="The new model's name.")]
 def load_vectors(
     file: Annotated[
         Path,
-        Argument(help="word2vec, GloVe or fastText .vec, keyed by word or by word#offset#pos."),
+        Argument(help="word2vec, GloVe or fastText .vec, keyed by words, senses or synsets."),
     ],
     name: Name,
     format: Annotated[
@@ -58,13 +58,15 @@ def _report(summary: "ModelSummary", *, as_json: bool) -> None:
         )
     if summary.skipped > summary.unmatched:
         say(
-            f"{summary.skipped - summary.unmatched:,} repeated keys, overlong keys or zero vectors were left out."
+            f"{summary.skipped - summary.unmatched:,} vectors were left out: "
+            "they are zero, or their keys are repeated, overlong or of another language."
         )
     if as_json:
         return print_json(summary)
     keys = f"{summary.words:,} words" if summary.words else f"{summary.word_senses:,} word senses"
+    keys = f"{keys} and " if summary.words or summary.word_senses else ""
     print(
-        f"Model {harmless(summary.name)}: {keys} and {summary.synsets:,} synsets "
+        f"Model {harmless(summary.name)}: {keys}{summary.synsets:,} synsets "
         f"in {summary.dimensions} dimensions."
     )
     literal = summary.name.replace("'", "''")

@@ -1,25 +1,36 @@
 """Vector files: word2vec (text or binary), GloVe, fastText's .vec, and gensim's own."""
 
+import logging
 import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
+from zipfile import ZipFile, ZipInfo
 
 import numpy as np
 
-from senses.corpus import decoding
+from senses.corpus import decoding, kinds
+from senses.corpus.decoding import MARK, UNDECODABLE, Text
 from senses.corpus.documents import UnreadableError
+from senses.corpus.sources import Source, check_expansion, reading_as
 from senses.errors import InputError
 from senses.runtime.arrays import Array
 from senses.runtime.progress import Progress
+
+log = logging.getLogger(__name__)
 
 FORMATS = ("text", "binary", "gensim")
 _BLOCK = 10_000  # vectors
 _LONGEST_KEY = 1000  # bytes
 _HEADER = re.compile(rb"(\d+) (\d+) ?\r?\n")
 _CONTROLS = re.compile(rb"[\0-\x08\x0e-\x1f]")
+# word2vec cuts long words short, even within a character. A lone \xe9 is rather Windows-1252's é.
+_CUT_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xc5\xce-\xd1]|[\xe0-\xf4][\x80-\xbf]{1,2}|\xe2)(?= [-\d ])"
+)
+_MEMBER = re.compile(r"(?i)(?!__MACOSX|(.*/)?(readme|licen[cs]e)).*\.(txt|vec|bin|w2v)")
 
 
 class Block(NamedTuple):
@@ -37,23 +48,55 @@ def read_vectors(
     if format == "gensim":
         yield from _read_pickle(path)
         return
+    decoding.check_encoding(encoding)
     with decoding.opened(path) as raw:
-        with decoding.decompressed(raw, path.name) as stream:
-            head = stream.read(4096)
-        raw.seek(0)
-        if head[:1] == b"\x80" and head[1:2] < b"\x06":
-            raise InputError(
-                f"{path} is a pickle, which can run code when it is opened. "
-                "If gensim wrote it and you trust it, pass --format gensim."
-            )
-        header = _HEADER.match(head)
-        if format == "binary" or (not format and header and not _is_text(head[header.end() :])):
-            blocks = _read_binary(raw, path.name)
-        else:
-            blocks = _read_text(decoding.checked_lines(raw, path.name, encoding))
-        for block in blocks:
+        source, size = Source(raw), path.stat().st_size
+        if kinds.by_content(source.head) == kinds.ZIP:
+            with source.seekable() as content, reading_as("a ZIP archive"):
+                archive = ZipFile(content)
+                member = _vector_member(archive)
+                check_expansion(member.file_size, size)
+                with archive.open(member) as unpacked:
+                    for block in _read(Source(unpacked), path, format, encoding):
+                        yield block
+                        progress("Reading vectors", unpacked.tell(), member.file_size)
+            return
+        for block in _read(source, path, format, encoding):
             yield block
-            progress("Reading vectors", raw.tell(), path.stat().st_size)
+            progress("Reading vectors", 0 if source.is_live else raw.tell(), size or None)
+
+
+def _vector_member(archive: ZipFile) -> ZipInfo:
+    """Find the one model in an archive, which may hold it both as binary and as text."""
+    files = [member for member in archive.infolist() if not member.is_dir()]
+    found = [member for member in files if _MEMBER.fullmatch(member.filename)] or files
+    if len({Path(member.filename).stem for member in found}) != 1:
+        names = ", ".join(member.filename for member in found[:10]) or "nothing"
+        raise UnreadableError(f"holds {names}; unpack the one that you want")
+    return max(found, key=lambda member: member.filename.endswith((".vec", ".txt")))
+
+
+def _read(source: Source, path: Path, format: str | None, encoding: str | None) -> Iterator[Block]:
+    head = source.head[:4096]
+    if kind := kinds.by_content(head):
+        raise UnreadableError(f"is {kind}, not a file of vectors")
+    if head.startswith(b"\xba\x16\x4f\x2f"):
+        raise UnreadableError("is a fastText model; load the .vec file that goes with it")
+    if head[:1] == b"\x80" and head[1:2] < b"\x06":
+        raise UnreadableError(
+            "is a pickle, which can run code when it is opened. "
+            "If gensim wrote it and you trust it, pass --format gensim"
+        )
+    header = _HEADER.match(head)
+    if format == "binary" or (not format and header and not _is_text(head[header.end() :])):
+        return _read_binary(source.stream(), path)
+    encoding = encoding or decoding.encoding_of(_CUT_CHARACTER.sub(b"", source.head))
+    return _read_text(Text(source, encoding).lines(), path)
+
+
+def _check_count(total: int, declared: int | None, path: Path) -> None:
+    if total and declared not in (None, total):
+        log.warning(f"{path.name} has {total:,} vectors, though its header says {declared:,}.")
 
 
 def _is_text(body: bytes) -> bool:
@@ -63,33 +106,24 @@ def _is_text(body: bytes) -> bool:
     )
 
 
-def _read_binary(raw: IO[bytes], name: str) -> Iterator[Block]:
-    with decoding.decompressed(raw, name) as stream:
-        if not (header := _HEADER.fullmatch(stream.readline(100))):
-            raise UnreadableError("lacks the header of a binary word2vec file")
-        remaining, width = int(header[1]), 4 * int(header[2])
-        buffer = b""
-        while remaining:
-            more = stream.read(1 << 24)
-            buffer, at = buffer + more, 0
-            keys: list[str] = []
-            rows = []
-            while (
-                len(keys) < remaining
-                and 0 <= (end := buffer.find(b" ", at, at + _LONGEST_KEY)) < len(buffer) - width
-            ):
-                # word2vec cuts long words short, even within a character.
-                keys.append(buffer[at:end].lstrip(b"\n").decode(errors="replace"))
-                at = end + 1 + width
-                rows.append(buffer[end + 1 : at])
-            if not keys:
-                raise UnreadableError(
-                    f"is cut short or damaged, {remaining:,} vectors before its end"
-                )
-            buffer, remaining = buffer[at:], remaining - len(keys)
-            yield Block(keys, np.frombuffer(b"".join(rows), "<f4").reshape(len(keys), -1))
-        if (buffer + stream.read(100)).strip():
-            raise UnreadableError("has more vectors than its header says")
+def _read_binary(stream: IO[bytes], path: Path) -> Iterator[Block]:
+    if not (header := _HEADER.fullmatch(stream.readline(100))):
+        raise UnreadableError("lacks the header of a binary word2vec file")
+    width, total, buffer = 4 * int(header[2]), 0, b""
+    while more := stream.read(1 << 24):
+        buffer, at = buffer + more, 0
+        keys, rows = [], []
+        while 0 <= (end := buffer.find(b" ", at, at + _LONGEST_KEY)) < len(buffer) - width:
+            keys.append(buffer[at:end].lstrip(b"\n").decode(errors="replace"))
+            at = end + 1 + width
+            rows.append(buffer[end + 1 : at])
+        if not keys:
+            break
+        buffer, total = buffer[at:], total + len(keys)
+        yield Block(keys, np.frombuffer(b"".join(rows), "<f4").reshape(len(keys), -1))
+    if buffer.strip():
+        raise UnreadableError(f"is cut short or damaged, after {total:,} vectors")
+    _check_count(total, int(header[1]), path)
 
 
 def _is_number(field: str) -> bool:
@@ -100,17 +134,19 @@ def _is_number(field: str) -> bool:
     return True
 
 
-def _read_text(lines: Iterable[str]) -> Iterator[Block]:
-    numbered = (
-        (n, line.rstrip(" \t\r\n").replace("\t", " "))
-        for n, line in enumerate(lines, 1)
-        if line.strip()
-    )
+def _spaced(line: str) -> str:
+    """Leave one space between fields, where tabs part them or spaces align them."""
+    line = line.strip(" \t\r\n").replace("\t", " ")
+    return re.sub("  +", " ", line) if "  " in line else line
+
+
+def _read_text(lines: Iterable[str], path: Path) -> Iterator[Block]:
+    numbered = ((n, _spaced(line)) for n, line in enumerate(lines, 1) if not line.isspace())
     head = list(islice(numbered, 50))
     if not head:
         return
     declared = None
-    if header := re.fullmatch(r" *(\d+) +(\d+)", head[0][1]):
+    if header := re.fullmatch(r"(\d+) (\d+)", head[0][1]):
         declared, width = int(header[1]), int(header[2])
         del head[0]
     else:  # GloVe. A key may end in a number, so the first lines vote.
@@ -121,8 +157,7 @@ def _read_text(lines: Iterable[str]) -> Iterator[Block]:
     while block := list(islice(rows, _BLOCK)):
         total += len(block)
         yield _parse(block, width)
-    if declared not in (None, total):
-        raise UnreadableError(f"has {total:,} vectors, and its header says {declared:,}")
+    _check_count(total, declared, path)
 
 
 def _trailing_numbers(line: str) -> int:
@@ -140,7 +175,12 @@ def _parse(block: Sequence[tuple[int, str]], width: int) -> Block:
         *words, rest = line.split(" ", max(spaces, 0) + 1)
         if spaces < 0 or (spaces and all(map(_is_number, words[1:])) and "." in words[-1]):
             raise UnreadableError(f"has {line.count(' ')} numbers, not {width}", number)
-        keys.append(" ".join(words))
+        key = " ".join(words)
+        if MARK in line:
+            if MARK in key.removesuffix(MARK) or MARK in rest:
+                raise UnreadableError(UNDECODABLE, number)
+            key = key.replace(MARK, "\ufffd")  # it was cut within its last character
+        keys.append(key)
         numbers.append(rest)
     try:
         fields = compute.split_pattern(pyarrow.array(numbers), " ").flatten()

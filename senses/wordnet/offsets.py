@@ -4,10 +4,12 @@ import re
 from collections import Counter, defaultdict
 
 from senses.db.connection import Connection
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.wordnet import sources
 
 TOKEN = re.compile(r"(.+)#(\d{1,8})#([nvasr])")
+_BARE = re.compile(r"(?:wn:|omw-en-)?(?:(\d{8})-?([nvasr])|([nvasr])(\d{8}))")
 Offset = tuple[int, str]
 """An offset and a word class; a satellite counts as "a"."""
 
@@ -21,14 +23,20 @@ def parse(text: str) -> tuple[str, Offset] | None:
     return (match[1], (int(match[2]), match[3].replace("s", "a"))) if match else None
 
 
+def parse_bare(text: str) -> Offset | None:
+    """Read an offset that has no word, such as `02084071-n` or `n02084071`."""
+    match = _BARE.fullmatch(text)
+    return (int(match[1] or match[4]), (match[2] or match[3]).replace("s", "a")) if match else None
+
+
 def synsets_by_offset(connection: Connection, edition: str | None) -> dict[Offset, str]:
     """Map an edition's offsets to the store's synsets; another edition's go through sense keys."""
-    loaded = connection.execute("SELECT edition FROM senses.wordnet").fetchall()[0][0]
+    queries = statements("offsets")
+    loaded = connection.execute(queries["edition"]).fetchall()[0][0]
     if edition in (None, loaded):
-        query = "SELECT wordnet_offset, replace(pos, 's', 'a'), name FROM senses.synset"
-        return {(offset, pos): name for offset, pos, name in connection.execute(query)}
+        return {(offset, pos): name for offset, pos, name in connection.execute(queries["offsets"])}
     assert edition is not None
-    ours = dict(connection.execute("SELECT sense_key, synset_name FROM senses.sense").fetchall())
+    ours = dict(connection.execute(queries["sense_keys"]).fetchall())
     votes: dict[Offset, Counter[str]] = defaultdict(Counter)
     for line in (sources.edition_folder(edition) / "index.sense").read_text("utf-8").splitlines():
         key, offset, *_ = line.split()
