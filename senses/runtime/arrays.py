@@ -1,6 +1,7 @@
 """Array types, the kernel decorator, and sets of arrays cached on disk."""
 
 import functools
+import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Literal, TypeVar, cast
@@ -8,20 +9,33 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from senses.runtime.folders import built_once
+from senses.runtime import folders
 
 Array = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_configuring = threading.Lock()
 
 
 def kernel(function: Function, inline: Literal["never", "always"] = "never") -> Function:
     """Compile with Numba, once an installation. Sums may be reordered, so that they vectorise."""
     from numba import njit
+    from numba.core import config
 
     flags = {"reassoc", "contract", "arcp", "nsz"}
-    compiled = njit(cache=True, nogil=True, fastmath=flags, error_model="numpy", inline=inline)(
-        function
+    # Numba looks only at a kernel's own file for changes, so the folder stands for all that it imports.
+    folder = folders.kernels(function.__module__)
+    compile = njit(
+        cache=folder is not None, nogil=True, fastmath=flags, error_model="numpy", inline=inline
     )
+    with (
+        _configuring
+    ):  # Numba reads the setting as it decorates; the program's own kernels keep theirs
+        theirs, config.CACHE_DIR = config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        try:
+            compiled = compile(function)
+        finally:
+            config.CACHE_DIR = theirs  # type: ignore[attr-defined]
     return cast(Function, compiled)
 
 
@@ -56,7 +70,7 @@ def cached_arrays(folder: Path, compute: Callable[[], Mapping[str, Array]]) -> d
         for name, array in compute().items():
             np.save(staging / name, array)
 
-    return dict(_mapped(built_once(folder, save)))
+    return dict(_mapped(folders.built_once(folder, save)))
 
 
 @functools.lru_cache(16)

@@ -1,14 +1,21 @@
 """Where the embedded server, downloads and derived files live."""
 
+import functools
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from senses import __version__
 from senses.errors import InputError
+
+# What a method's tables derive from, besides the store: code, word lists, and the store's SQL.
+# The revisions lie inside an installed package, and beside it in a checkout.
+_TABLES = (
+    *("tagging/*.py", "wsd/weights/*.txt", "db/sql/0[1-4]_*.sql"),
+    *("migrations/versions/*.py", "../migrations/versions/*.py"),
+)
 
 
 def is_root() -> bool:
@@ -20,10 +27,13 @@ def home() -> Path:
     if named := os.environ.get("SENSES_HOME"):
         return Path(named).expanduser().resolve()
     if is_root():  # the server's own user couldn't reach a folder below /root
-        return Path("/var/lib/senses")
+        return Path("/var/lib/senses").resolve()
     from platformdirs import user_data_path
 
-    return user_data_path("senses")
+    folder = user_data_path("senses")
+    if not folder.is_absolute():  # "~" stands for nothing
+        raise InputError("This user has no home folder. Set SENSES_HOME to a writable folder.")
+    return folder.resolve()
 
 
 def cache() -> Path:
@@ -32,9 +42,50 @@ def cache() -> Path:
     return Path(named).expanduser().resolve() if named else home() / "cache"
 
 
-def derived(name: str) -> Path:
-    """Return the place of something that this release computes once and keeps."""
-    return cache() / f"derived-{__version__}" / name
+def derived(name: str, sources: tuple[str, ...] = _TABLES) -> Path:
+    """Return the place of something that is computed once and kept.
+
+    The name must tell apart all the data that it derives from. The code is told apart here: it is
+    the package's files that match `sources`, and what they import.
+    """
+    from senses.runtime import generations
+
+    place = _generation(cache(), sources) / name
+    generations.mark_used(place)
+    return place
+
+
+@functools.cache
+def _generation(root: Path, sources: tuple[str, ...]) -> Path:
+    from senses.runtime import fingerprints, generations
+
+    generations.remove(root / "derived-0.1.0")  # that release had one folder, and removed nothing
+    try:
+        make_folder(root / "derived")
+        kind = Path(sources[0]).parts[0]
+        return generations.held(root / "derived", kind, fingerprints.fingerprint(*sources))
+    except OSError as error:
+        raise InputError(
+            f"Can't keep tables in {root}: {error.strerror}. Set SENSES_CACHE to a writable folder."
+        ) from error
+
+
+@functools.cache
+def kernels(module: str) -> Path | None:
+    """Return a writable folder, if there is one, for the machine code of a module's kernels.
+
+    It lies beside the package's bytecode or, in a read-only installation, in the cache.
+    """
+    from senses.runtime.fingerprints import PACKAGE, fingerprint
+    from senses.runtime.generations import held
+
+    source = "/".join(module.split(".")[1:]) + ".py"
+    for in_cache in (False, True):
+        with suppress(OSError, InputError):
+            make_folder(root := (cache() if in_cache else PACKAGE / "__pycache__") / "kernels")
+            if os.access(root, os.W_OK):
+                return held(root, module, fingerprint(source))
+    return None
 
 
 def make_folder(folder: Path) -> None:
