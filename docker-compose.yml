@@ -2,7 +2,7 @@
 # export SENSES_DATABASE_URL=postgresql://senses:...@127.0.0.1:5432/senses
 services:
   postgres:
-    image: pgvector/pgvector:0.8.1-pg18
+    image: pgvector/pgvector:0.8.6-pg18
     command: [postgres, -c, shared_buffers=512MB, -c, max_wal_size=4GB, -c, work_mem=32MB, -c, random_page_cost=1.1]
     environment:
       POSTGRES_USER: senses

@@ -1,11 +1,12 @@
 """Run the revisions, then replace the views and functions, in one transaction."""
 
-from typing import Any, cast
+from contextlib import nullcontext
+from typing import Any
 
 from alembic import context
 
 from senses.db import schema, tables
-from senses.db.connection import Connection, Database
+from senses.db.connection import Database
 
 
 def is_declared(name: str | None, kind: str, parents: Any) -> bool:
@@ -15,21 +16,16 @@ def is_declared(name: str | None, kind: str, parents: Any) -> bool:
     return kind != "schema" or name == "senses"
 
 
-engine = schema.engine(context.config.attributes.get("database") or Database())
-try:
-    with engine.begin() as connection:
-        driver = cast(Connection, connection.connection.driver_connection)
-        schema.prepare(driver)
-        # With a role named senses, SQLAlchemy would take our schema for the default one.
-        connection.dialect.default_schema_name = "public"
-        context.configure(
-            connection,
-            target_metadata=tables.metadata,
-            version_table_schema="senses",
-            include_schemas=True,
-            include_name=is_declared,
-        )
-        context.run_migrations()
-        schema.install_routines(driver)
-finally:
-    engine.dispose()
+given = context.config.attributes.get("migration")  # the `alembic` command brings none
+with nullcontext(given) if given else schema.migrating(Database()) as migration:
+    # With a role named senses, SQLAlchemy would take our schema for the default one.
+    migration.bind.dialect.default_schema_name = "public"
+    context.configure(
+        migration.bind,
+        target_metadata=tables.metadata,
+        version_table_schema="senses",
+        include_schemas=True,
+        include_name=is_declared,
+    )
+    context.run_migrations()
+    migration.install_routines()

@@ -66,6 +66,15 @@ def server(home):
     return embedded
 
 
+@contextmanager
+def own_server(server):
+    """Another embedded server, not yet started, which borrows the first one's programs."""
+    with scratch_folder() as folder:
+        (folder / "home").mkdir(0o755)
+        (folder / "home" / server._programs.name).symlink_to(server._programs)
+        yield EmbeddedServer(folder / "home")
+
+
 @pytest.fixture(scope="session")
 def store(server):
     """The embedded store, with WordNet 3.0 and the job `examples`."""

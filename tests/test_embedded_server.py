@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 
@@ -7,7 +8,15 @@ import pytest
 
 from senses import DatabaseError, Store
 from senses.db.embedded import EmbeddedServer
+from tests.conftest import own_server
 from tests.support import SENSES, cli, free_port, needs_root, rows, value, wait_until
+
+
+@pytest.fixture
+def own(server, monkeypatch):
+    with own_server(server) as other:
+        monkeypatch.setenv("SENSES_HOME", str(other.home))
+        yield other
 
 
 def postmaster(server):
@@ -28,8 +37,8 @@ def test_four_commands_start_one_server_in_an_awkward_home(scratch):
     assert rows(url, settings) == [("on",), ("UTF8",), ("",)]
 
 
-def test_it_survives_kill_9_and_a_stale_pid_file(scratch):
-    server = EmbeddedServer(scratch / "home")
+def test_it_survives_kill_9_and_a_stale_pid_file(own):
+    server = own
     rows(server.ensure_running(), "CREATE TABLE kept AS SELECT 7 AS n")
     with psycopg.connect(server.url()):  # a backend that outlives its postmaster
         os.kill(postmaster(server), signal.SIGKILL)
@@ -42,6 +51,50 @@ def test_it_survives_kill_9_and_a_stale_pid_file(scratch):
         f"{os.getpid()}\n{stale}"
     )  # a live process, and not PostgreSQL
     assert value(server.ensure_running(), "SELECT n FROM kept") == 7
+
+
+@needs_root
+@pytest.mark.skipif(not shutil.which("setpriv"), reason="setpriv isn't installed")
+def test_root_without_ptrace_knows_its_server_behind_a_symlink(own):
+    own.ensure_running()
+    first = postmaster(own)
+    (link := own.home.with_name("link")).symlink_to(own.home)
+    code = f"""from pathlib import Path; from senses.db.embedded import EmbeddedServer
+server = EmbeddedServer(Path({str(link)!r})); assert len(server._processes()) > 1
+server.listen("127.0.0.1", {free_port()})"""
+    docker = ["setpriv", "--bounding-set=-sys_ptrace", "--inh-caps=-sys_ptrace"]
+    subprocess.run([*docker, SENSES[0], "-c", code], check=True)
+    assert postmaster(own) != first
+    assert value(own.url(), "SHOW listen_addresses") == "127.0.0.1"
+
+
+def test_libpqs_environment_has_no_effect(own, monkeypatch):
+    hostile = {
+        "PGCHANNELBINDING": "require",
+        "PGCLIENTENCODING": "LATIN1",
+        "PGOPTIONS": "-c default_transaction_read_only=on",
+        "PGTARGETSESSIONATTRS": "standby",
+        "PGREQUIREAUTH": "scram-sha-256",
+        "PGREQUIREPEER": "nobody",
+        "PGSSLMODE": "verify-full",
+        "PGSSLCERTMODE": "require",
+        "PGDATESTYLE": "German",
+        "PGCONNECT_TIMEOUT": "soon",
+        "PGPASSWORD": "another-servers",
+    }
+    for name, setting in hostile.items():
+        monkeypatch.setenv(name, setting)
+    with Store() as store:
+        assert store.status()[:2] == ("embedded", False) and not own.data.exists()
+        store.upgrade()
+        status = store.status()
+        assert (status.running, status.schema, status.wordnet) == (True, "current", None)
+        assert store._database.fetch("SELECT now()", ())[0][0].year > 2000
+    source = value(own.url(), "SELECT prosrc FROM pg_proc WHERE proname = '_content_words'")
+    assert "À-Ö" in source and "another-servers" not in own.url()
+    monkeypatch.setenv("PGTZ", "Nowhere/Land")  # it can't be overridden, and is named at once
+    with pytest.raises(DatabaseError, match="Nowhere/Land"):
+        own.ensure_running()
 
 
 def test_data_of_another_major_version_is_left_untouched(scratch):
@@ -67,8 +120,7 @@ def test_a_folder_that_blocks_is_named_and_left_alone(scratch):
     assert (scratch / "private").stat().st_mode & 0o777 == 0o700
 
 
-def test_tcp_is_opt_in_and_needs_a_password(scratch, tiny_source, monkeypatch):
-    monkeypatch.setenv("SENSES_HOME", str(scratch / "home"))
+def test_tcp_is_opt_in_and_needs_a_password(own, tiny_source):
     port = free_port()
     with Store() as store:
         store.load_wordnet(source=tiny_source)
@@ -82,7 +134,7 @@ def test_tcp_is_opt_in_and_needs_a_password(scratch, tiny_source, monkeypatch):
     for user in ("reader", "reader:wrong", "senses", "senses:s3cret"):
         with pytest.raises(psycopg.OperationalError, match="password"):
             psycopg.connect(f"postgresql://{user}@{address}")
-    assert "s3cret" not in granted.stderr + (scratch / "home/data/server.log").read_text()
+    assert "s3cret" not in granted.stderr + (own.data / "server.log").read_text()
     assert cli("db", "psql", "-Atc", "SHOW listen_addresses").stdout == "127.0.0.1\n"
     cli("db", "stop")
     assert cli("db", "psql", "-Atc", "SHOW listen_addresses").stdout == "\n"

@@ -1,24 +1,36 @@
 """Connections to one server, and the translation of the driver's errors."""
 
+import functools
 import os
 import re
-import threading
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.types import TypeInfo
 from psycopg_pool import ConnectionPool
 
 from senses.db.embedded import EmbeddedServer
+from senses.db.statements import statements
 from senses.errors import DatabaseError, InputError, NotFoundError
 from senses.runtime import folders
 
 Connection = psycopg.Connection[Any]
 
+Query = str | sql.SQL | sql.Composed
+Parameters = Sequence[Any] | Mapping[str, Any]
+_Pool = ConnectionPool[Connection]
+_Process = tuple[int, int]
+
+_forks: list[int] = []  # the ids of the forks that led to this process
+os.register_at_fork(after_in_child=lambda: _forks.append(os.getpid()))
+
+_SQL = statements("server")
 # Prepared statements are state on the connection, which a pooler in transaction mode loses.
 _OPTIONS: dict[str, Any] = {
     "autocommit": True,
@@ -27,6 +39,16 @@ _OPTIONS: dict[str, Any] = {
     "fallback_application_name": "senses",
 }
 _PREPARED_IF_ASKED = {"prepare_threshold": 1 << 62}  # no pooler stands before the embedded server
+
+
+class OwnConnection(psycopg.Connection[Any]):
+    """A connection in autocommit mode, with the settings that we rely on, whatever the server's are."""
+
+    @classmethod
+    def connect(cls, conninfo: str = "", **options: Any) -> Self:
+        connection = super().connect(conninfo, **(_OPTIONS | options))
+        connection.execute(_SQL["settle_session"], [connection.info.backend_pid])
+        return connection
 
 
 @contextmanager
@@ -48,7 +70,7 @@ def translated_errors() -> Iterator[None]:
 @contextmanager
 def connect(url: str) -> Iterator[Connection]:
     """Open a connection of one's own, in autocommit mode."""
-    with translated_errors(), psycopg.connect(url, **_OPTIONS) as connection:
+    with translated_errors(), OwnConnection.connect(url) as connection:
         # Whatever the server's default is: workers update one row of `job`, each in its turn.
         connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
         yield connection
@@ -57,61 +79,122 @@ def connect(url: str) -> Iterator[Connection]:
 @contextmanager
 def long_transaction(connection: Connection) -> Iterator[None]:
     """Open a transaction that no timeout meant for a server's queries ends, as pg_dump does."""
-    limits = ["statement", "idle_in_transaction_session"]
+    lifting = _SQL["lift_timeouts"].as_string()
     if connection.info.server_version >= 170000:
-        limits.append("transaction")
+        lifting += ";" + _SQL["lift_transaction_timeout"].as_string()
     with connection.transaction():
-        connection.execute("".join(f"SET LOCAL {name}_timeout = 0;" for name in limits).encode())
+        connection.execute(lifting.encode())
         yield
 
 
 class Database:
-    """The server that a URL names or, without one, the embedded server."""
+    """The server that a URL names or, without one, the embedded server.
+
+    Each process has a pool of its own, so the object may be inherited by a fork, or pickled.
+    """
 
     def __init__(self, url: str | None = None, pool_size: int = 10) -> None:
         url = url or os.environ.get("SENSES_DATABASE_URL")
         self.embedded = None if url else EmbeddedServer(folders.home())
         self._url = _libpq_url(url) if url else ""
         self._pool_size = pool_size
-        self._pool: ConnectionPool[Connection] | None = None
-        self._opening = threading.Lock()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        # A fork must neither use nor close its parent's connections, so it leaves their pool be.
+        self._pools: dict[_Process, _Pool] = {}
+        weakref.finalize(self, _close, self._pools)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("embedded", "_url", "_pool_size")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start_afresh()
 
     def url(self) -> str:
         """Return a libpq URL, starting the embedded server if need be. It may hold a password."""
         return self.embedded.ensure_running() if self.embedded else self._url
 
-    @contextmanager
-    def pooled(self, *, checked: bool = True) -> Iterator[Connection]:
-        """Borrow a connection, in autocommit mode. Checking that it is alive costs a round trip."""
-        with self._opening:
-            if self._pool is None:
-                options = _OPTIONS | (_PREPARED_IF_ASKED if self.embedded else {})
-                self._pool = ConnectionPool(
-                    self.url, kwargs=options, min_size=1, max_size=self._pool_size, open=True
-                )
-            pool = self._pool
-        if checked:
-            pool.check()
-        with translated_errors(), pool.connection() as connection:
-            yield connection
+    def _pool(self) -> _Pool:
+        if (pool := self._pools.get(_this_process())) is None:
+            new: _Pool = ConnectionPool(
+                self.embedded.ensure_running if self.embedded else self._url,
+                connection_class=OwnConnection,
+                kwargs=_PREPARED_IF_ASKED if self.embedded else {},
+                min_size=1,
+                max_size=self._pool_size,
+                open=False,
+            )
+            pool = self._pools.setdefault(_this_process(), new)  # of racing threads, one wins
+        if pool.closed:
+            pool.open()
+        return pool
 
-    def fetch(self, query: str | sql.Composable, parameters: Sequence[Any]) -> list[Any]:
-        """Run a query that only reads; if the server has restarted meanwhile, run it again."""
-        query = query if isinstance(query, str) else query.as_string()
-        with self.pooled(checked=False) as connection:
+    @contextmanager
+    def pooled(self) -> Iterator[Connection]:
+        """Borrow a connection that is alive, in autocommit mode."""
+        with translated_errors():
+            pool = self._pool()
+            with pool.connection() as connection:
+                if _is_alive(connection):
+                    yield connection
+                    return
+            pool.drain()  # what ended one connection has most likely ended them all
+            with pool.connection() as connection:
+                yield connection
+
+    def fetch(self, query: Query, parameters: Parameters, *, vectors: bool = False) -> list[Any]:
+        """Run a query that only reads; if the server has restarted meanwhile, run it again.
+
+        With `vectors`, the parameters may hold pgvector's `HalfVector`s.
+        """
+        text = (query if isinstance(query, str) else query.as_string()).encode()
+        halfvec = self._halfvec if vectors else None
+
+        def run(connection: Connection) -> list[Any]:
+            cursor = connection.cursor()
+            if halfvec:  # on the cursor alone, as users borrow these connections too
+                from pgvector.psycopg.halfvec import register_halfvec_info
+
+                register_halfvec_info(cursor, halfvec)  # type: ignore[arg-type]
+            return cursor.execute(text, parameters, prepare=True).fetchall()
+
+        with translated_errors(), self._pool().connection() as connection:
             try:
-                return connection.execute(query.encode(), parameters, prepare=True).fetchall()
+                return run(connection)
             except psycopg.OperationalError:
                 if not connection.broken:
                     raise
         with self.pooled() as connection:
-            return connection.execute(query.encode(), parameters).fetchall()
+            return run(connection)
+
+    @functools.cached_property
+    def _halfvec(self) -> TypeInfo:
+        """pgvector's own look-up would miss a schema that isn't on the search path."""
+        return TypeInfo("halfvec", *self.fetch(_SQL["halfvec_type"], ())[0])
 
     def close(self) -> None:
-        with self._opening:
-            if self._pool is not None:
-                self._pool.close()
-                self._pool = None
+        """Close this process's connections. The next query opens new ones."""
+        _close(self._pools)
+
+
+def _this_process() -> _Process:
+    """An id alone may come again; and servers that fork in C, such as uWSGI, run no hooks."""
+    return os.getpid(), len(_forks)
+
+
+def _close(pools: dict[_Process, _Pool]) -> None:
+    if pool := pools.pop(_this_process(), None):
+        pool.close()
+
+
+def _is_alive(connection: Connection) -> bool:
+    try:
+        connection.execute("")
+    except psycopg.OperationalError:
+        return False
+    return True
 
 
 def _libpq_url(url: str) -> str:

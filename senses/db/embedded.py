@@ -16,13 +16,16 @@ from typing import Any
 from urllib.parse import quote
 
 import psycopg
+from psycopg import pq
 
+from senses.db.statements import statements
 from senses.errors import DatabaseError
 from senses.runtime import folders
 
 log = logging.getLogger(__name__)
 
 MAJOR_VERSION = "18"
+# The newest pgvector on offer is taken. 0.8.2 is better, but conda-forge may not have it yet.
 _PACKAGES = [f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8"]
 _SYSTEM_USER = "senses"  # PostgreSQL refuses to run as root
 _DEFAULT_PORT = 5432
@@ -44,6 +47,24 @@ include_if_exists = 'listen.conf'
 """
 # Only the owner can enter the socket's folder; everyone else needs a password.
 _ACCESS = "local all all trust\nhost all all all scram-sha-256\n"
+# For these options, libpq refuses the empty value that stands for "not set" in the others.
+_NOT_SET = {
+    "connect_timeout": "0",
+    "sslcertmode": "allow",
+    "min_protocol_version": "3.0",
+    "max_protocol_version": "3.0",
+}
+_NOT_OVERRIDDEN = ("user", "dbname", "host", "port", "application_name", "service")
+
+
+def _overrides() -> str:
+    """Set back each option that libpq takes from PG* variables, which are meant for other servers."""
+    return "".join(
+        f"&{name}={_NOT_SET.get(name) or (option.compiled or b'').decode()}"
+        for option in pq.Conninfo.get_defaults()
+        if option.val != option.compiled
+        and (name := option.keyword.decode()) not in _NOT_OVERRIDDEN
+    )
 
 
 @dataclass(frozen=True)
@@ -75,7 +96,7 @@ class EmbeddedServer:
         with suppress(FileNotFoundError):
             port = int(self._listen_file.read_text().split()[-1])
         host = quote(str(self._socket_folder))
-        return f"postgresql://senses@/{database}?host={host}&port={port}"
+        return f"postgresql://senses@/{database}?host={host}&port={port}{_overrides()}"
 
     def program(self, name: str) -> Path:
         """Return the path of one of PostgreSQL's programs, installing them if need be."""
@@ -100,6 +121,10 @@ class EmbeddedServer:
             with self._lock():
                 self._start()
         return self.url()
+
+    def is_running(self) -> bool:
+        """Say whether the server is up or starting, and don't start it."""
+        return self._answers() or (self.data.exists() and bool(self._postmaster()))
 
     def listen(self, host: str, port: int) -> None:
         """Restart with TCP on, which lasts until `stop`."""
@@ -137,11 +162,11 @@ class EmbeddedServer:
         with FileLock(self.home / ".server.lock"):
             yield
 
-    def _answers(self, database: str = "senses") -> bool:
+    def _answers(self) -> bool:
         if not self.data.exists() or not self._socket_folder_is_ours():
             return False
         try:
-            psycopg.connect(self.url(database)).close()
+            psycopg.connect(self.url()).close()
         except psycopg.OperationalError:
             return False
         return True
@@ -168,16 +193,23 @@ class EmbeddedServer:
             self._hand_over(self._socket_folder)
         launched = None
         deadline = time.monotonic() + _PATIENCE
-        while not self._answers("postgres"):
+        # A server that is up but refuses us is no reason to wait: connecting will say why.
+        while pq.PGconn.ping(self.url("postgres").encode()) in (
+            pq.Ping.NO_RESPONSE,
+            pq.Ping.REJECT,
+        ):
             if launched is None and not self._postmaster():
                 launched = self._launch()
             if (launched and launched.poll() is not None) or time.monotonic() > deadline:
                 last_lines = (self.data / "server.log").read_text(errors="replace").splitlines()
                 raise DatabaseError("PostgreSQL didn't start:\n" + "\n".join(last_lines[-6:]))
             time.sleep(0.03)
-        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            if not connection.execute("SELECT FROM pg_database WHERE datname = 'senses'").rowcount:
-                connection.execute("CREATE DATABASE senses")
+        try:
+            with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+                if not connection.execute(statements("server")["has_database"]).rowcount:
+                    connection.execute(statements("server")["create_database"])
+        except psycopg.OperationalError as error:
+            raise DatabaseError(f"Can't connect to the embedded server: {error}") from error
 
     def _check_folders(self) -> None:
         if self.data.exists():
@@ -230,39 +262,59 @@ class EmbeddedServer:
 
     def _halt(self) -> bool:
         postmaster = self._postmaster()
+        if not postmaster and self._answers():
+            raise DatabaseError(
+                f"The server of {self.data} is running where this command can't see it, perhaps "
+                "in another container. Stop it from there."
+            )
         self._signal(postmaster, signal.SIGINT)
         return bool(postmaster)
 
-    def _processes(self) -> list[Any]:
+    def _processes(self, argument: str | None = None) -> list[Any]:
         """Find this server's live processes. Its pid file can be stale, so that isn't asked."""
         import psutil
 
-        return [
-            process
-            for process in psutil.process_iter(["name", "cwd"])
-            if process.info["name"] == "postgres" and process.info["cwd"] == str(self.data)
-        ]
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if (
+                    process.name() == "postgres"
+                    and argument in (None, *process.cmdline())
+                    and self._works_in_data(process)
+                ):
+                    found.append(process)
+        return found
 
-    def _postmaster(self) -> list[Any]:
+    def _works_in_data(self, process: Any) -> bool:
         import psutil
 
-        for process in self._processes():
-            with suppress(psutil.Error):
-                if "-D" in process.cmdline():  # its children retitle themselves
-                    return [process]
-        return []
+        try:
+            return self.data.samefile(process.cwd() or "/")
+        except psutil.AccessDenied:
+            if not folders.is_root() or process.uids().real != self._user().pw_uid:
+                return False
+        # Root without CAP_SYS_PTRACE, as in Docker, may not look; the server's own user may.
+        same = ["test", f"/proc/{process.pid}/cwd", "-ef", str(self.data)]
+        return subprocess.run(same, **self._process_options()).returncode == 0
+
+    def _postmaster(self) -> list[Any]:
+        """Find the first process. Its children retitle themselves, a moment after they start."""
+        return sorted(self._processes("-D"), key=lambda process: process.create_time())[:1]
 
     def _signal(self, processes: list[Any], number: int) -> None:
+        """Signal processes, and wait until they have ended."""
         import psutil
 
         for process in processes:
             with suppress(psutil.NoSuchProcess):
                 process.send_signal(number)
         deadline = time.monotonic() + _PATIENCE
-        while set(processes) & set(self._processes()):
-            if time.monotonic() > deadline:
-                raise DatabaseError(f"PostgreSQL in {self.data} doesn't stop.")
-            time.sleep(0.03)
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                    if time.monotonic() > deadline:
+                        raise DatabaseError(f"PostgreSQL in {self.data} doesn't stop.")
+                    time.sleep(0.03)
 
     def _user(self) -> pwd.struct_passwd:
         if self.data.exists() and self.data.stat().st_uid:

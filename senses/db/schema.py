@@ -1,20 +1,35 @@
 """Creating, checking and upgrading a store's tables, views and functions."""
 
 import hashlib
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
+import psycopg
 from psycopg import sql
 
 from senses import __version__
-from senses.db.connection import Connection, Database, connect, translated_errors
+from senses.db.connection import (
+    Connection,
+    Database,
+    OwnConnection,
+    connect,
+    long_transaction,
+    translated_errors,
+)
+from senses.db.statements import statements
 from senses.errors import DatabaseError
 
 if TYPE_CHECKING:
     import sqlalchemy
 
-_UPGRADE_LOCK = 0x53454E53_0001
+log = logging.getLogger(__name__)
+
+_SQL = statements("schema")
 _NEWER = "This store was written by a newer release of senses. Upgrade senses to open it."
 
 
@@ -37,106 +52,168 @@ def _digest() -> str:
     return hashlib.sha256(_routines().encode()).hexdigest()
 
 
+class Release(NamedTuple):
+    """What a store says of the release that last changed its schema."""
+
+    revision: str
+    version: str | None
+    routines: str | None
+
+    def is_newer(self) -> bool:
+        later = _numbers(self.version or "0") > _numbers(__version__)
+        return later or self.revision not in revisions()
+
+    def is_current(self) -> bool:
+        return (self.revision, self.routines) == (revisions()[-1], _digest())
+
+
+def release(connection: Connection) -> Release | None:
+    """Read the store's release, or return None where there is no store."""
+    if not connection.execute(_SQL["exists"]).fetchall()[0][0]:
+        return None
+    return Release(*connection.execute(_SQL["release"]).fetchall()[0])
+
+
+def _usable_release(connection: Connection) -> Release | None:
+    if (found := release(connection)) and found.is_newer():
+        raise DatabaseError(_NEWER)
+    return found
+
+
 def revision(connection: Connection) -> str | None:
     """Return the store's revision, or None where there is no store. A newer store is refused."""
-    if not connection.execute("SELECT to_regclass('senses.release')").fetchall()[0][0]:
-        return None
-    found, version = connection.execute(
-        "SELECT version_num, version FROM senses.alembic_version LEFT JOIN senses.release ON true"
-    ).fetchall()[0]
-    if found not in revisions() or _numbers(version or "0") > _numbers(__version__):
-        raise DatabaseError(_NEWER)
-    return str(found)
+    return found.revision if (found := _usable_release(connection)) else None
 
 
 def _numbers(version: str) -> list[int]:
     return [int(part) for part in version.split(".")]
 
 
-def is_current(connection: Connection) -> bool:
-    return revision(connection) == revisions()[-1] and bool(
-        connection.execute("SELECT FROM senses.release WHERE routines = %s", [_digest()]).rowcount
-    )
+def loaded_edition(connection: Connection) -> str | None:
+    row = connection.execute(_SQL["edition"]).fetchone()
+    return str(row[0]) if row else None
 
 
 def edition(database: Database) -> str | None:
     """Return the loaded edition of WordNet, if any. Only the embedded store is upgraded unasked."""
     with connect(database.url()) as connection:
-        if not is_current(connection):
-            if revision(connection) is None:
-                return None
+        if (found := _usable_release(connection)) is None:
+            return None
+        if not found.is_current():
             if not database.embedded:
                 raise DatabaseError("This store is of an older release. Run `senses db upgrade`.")
+            if found.revision != revisions()[-1]:
+                log.info("Upgrading the store to senses %s, once", __version__)
             upgrade(database)
-        row = connection.execute("SELECT edition FROM senses.wordnet").fetchone()
-        return str(row[0]) if row else None
+        return loaded_edition(connection)
+
+
+def pgvector(connection: Connection) -> tuple[str, str] | None:
+    """Return the schema that pgvector is installed in, and its version."""
+    return connection.execute(statements("server")["pgvector"]).fetchone()
 
 
 def vector_schema(connection: Connection) -> sql.Identifier:
     """Name the schema that pgvector is installed in."""
-    query = """SELECT nspname FROM pg_extension JOIN pg_namespace n ON n.oid = extnamespace
-               WHERE extname = 'vector'"""
-    return sql.Identifier(connection.execute(query).fetchall()[0][0])
+    return sql.Identifier(connection.execute(statements("server")["pgvector"]).fetchall()[0][0])
 
 
 def engine(database: Database) -> "sqlalchemy.Engine":
-    import psycopg
+    """Make an engine whose connections never pass from a process to its forks."""
     import sqlalchemy
 
-    return sqlalchemy.create_engine(
-        "postgresql+psycopg://",
-        creator=lambda: psycopg.connect(database.url(), prepare_threshold=None),
-        pool_pre_ping=True,
-    )
+    def open_connection() -> Connection:
+        connection = OwnConnection.connect(database.url())
+        connection.autocommit = False
+        return connection
+
+    def mark(_: Any, record: Any) -> None:
+        record.info["process"] = os.getpid()
+
+    def check(_: Any, record: Any, proxy: Any) -> None:
+        if record.info["process"] != os.getpid():
+            record.dbapi_connection = proxy.dbapi_connection = None  # the parent's stays open
+            raise sqlalchemy.exc.DisconnectionError("The connection is another process's.")
+        # SQLAlchemy's own pool_pre_ping would come before this check, on the parent's connection.
+        try:
+            made.dialect.do_ping(record.dbapi_connection)
+        except psycopg.OperationalError as error:
+            raise sqlalchemy.exc.InvalidatePoolError(str(error)) from error
+
+    made = sqlalchemy.create_engine("postgresql+psycopg://", creator=open_connection)
+    sqlalchemy.event.listen(made, "connect", mark)
+    sqlalchemy.event.listen(made, "checkout", check)
+    return made
+
+
+class Migration:
+    """A transaction in which the schema may change. `migrating` opens it."""
+
+    def __init__(self, bind: "sqlalchemy.Connection") -> None:
+        self.bind = bind
+        self.connection = cast(Connection, bind.connection.driver_connection)
+
+    def upgrade(self, target: str = "head") -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config(attributes={"migration": self})
+        config.set_main_option("script_location", str(_migrations()).replace("%", "%%"))
+        command.upgrade(config, target)
+
+    def install_routines(self) -> None:
+        """Replace the views and functions. In their files, `pgvector.` stands for its schema."""
+        found = release(self.connection)
+        if found and found.revision == revisions()[-1] and not found.is_current():
+            schema = vector_schema(self.connection).as_string(self.connection)
+            self.connection.execute(_routines().replace("pgvector.", f"{schema}.").encode())
+            self.connection.execute(_SQL["record_release"], [__version__, _digest()])
+
+
+@contextmanager
+def migrating(database: Database) -> Iterator[Migration]:
+    """Open the one transaction of a change of schema, which no other change runs beside."""
+    from sqlalchemy.exc import DBAPIError
+
+    own = engine(database)
+    with translated_errors():
+        try:
+            with own.connect() as bind, bind.begin():
+                migration = Migration(bind)
+                # Each statement must see what the migration before ours has committed.
+                migration.connection.isolation_level = psycopg.IsolationLevel.READ_COMMITTED
+                with long_transaction(migration.connection):
+                    _prepare(migration.connection)
+                    yield migration
+        except DBAPIError as error:
+            raise error.orig or error from None
+        finally:
+            own.dispose()
 
 
 def upgrade(database: Database, target: str = "head") -> None:
-    """Bring the schema up to this release, in one transaction."""
-    from alembic import command
-    from alembic.config import Config
-    from sqlalchemy.exc import DBAPIError
-
-    config = Config(attributes={"database": database})
-    config.set_main_option("script_location", str(_migrations()).replace("%", "%%"))
-    with translated_errors():
-        try:
-            command.upgrade(config, target)
-        except DBAPIError as error:
-            raise error.orig or error from None
+    """Bring the schema up to this release, all or nothing."""
+    with migrating(database) as migration:
+        migration.upgrade(target)
 
 
-def prepare(connection: Connection) -> None:
-    """Start a migration: take its lock, check the server, and put pgvector on the search path."""
-    import psycopg
-
-    connection.execute("SELECT pg_advisory_xact_lock(%s)", [_UPGRADE_LOCK])
-    revision(connection)
+def _prepare(connection: Connection) -> None:
+    """Take the migrations' lock, check the server, and put pgvector on the search path."""
+    connection.execute(_SQL["lock"])
+    _usable_release(connection)
     if connection.info.server_version < 150000:
         raise DatabaseError("senses needs PostgreSQL 15 or later.")
     if connection.info.parameter_status("server_encoding") != "UTF8":
         raise DatabaseError("senses needs a database created with ENCODING 'UTF8'.")
     try:
-        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+        connection.execute(_SQL["create_extension"])
     except psycopg.Error as error:
         raise DatabaseError(
             f"pgvector isn't in this database ({error.diag.message_primary}). "
             "Have an administrator install it and run `CREATE EXTENSION vector` there."
         ) from error
-    query = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
-    if _numbers(connection.execute(query).fetchall()[0][0]) < [0, 8]:
+    schema, version = pgvector(connection) or ("", "0")
+    if _numbers(version) < [0, 8]:
         raise DatabaseError("senses needs pgvector 0.8 or later: ALTER EXTENSION vector UPDATE.")
-    # IF NOT EXISTS would ask for the right to create, even where the schema is there.
-    if not connection.execute("SELECT FROM pg_namespace WHERE nspname = 'senses'").rowcount:
-        connection.execute("CREATE SCHEMA senses")
-    connection.execute(sql.SQL("SET LOCAL search_path = {}").format(vector_schema(connection)))
-
-
-def install_routines(connection: Connection) -> None:
-    """Replace the views and functions. In their files, `pgvector.` stands for its schema."""
-    if revision(connection) != revisions()[-1] or is_current(connection):
-        return
-    connection.execute("SELECT '[1]'::vector")  # loads pgvector, so that any role may SET hnsw.*
-    schema = vector_schema(connection).as_string(connection)
-    connection.execute(_routines().replace("pgvector.", f"{schema}.").encode())
-    connection.execute("DELETE FROM senses.release")
-    connection.execute("INSERT INTO senses.release VALUES (%s, %s)", [__version__, _digest()])
+    connection.execute(_SQL["create_schema"])
+    connection.execute(_SQL["use_pgvector"].format(schema=sql.Identifier(schema)))
