@@ -1,11 +1,12 @@
+import csv
 import json
 from itertools import product
 
 import numpy as np
 import pytest
 
-from senses import InputError, NotFoundError
-from tests.support import SHARED, cli, cli_json, needs_shared, rows, value
+from senses import Document, InputError, NotFoundError
+from tests.support import SHARED, cli, cli_json, needs_shared, prose, rows, value
 
 
 @pytest.mark.parametrize("measure", ["hybrid", "strict"])
@@ -72,6 +73,22 @@ def test_contexts_choose_the_senses(store):
         assert similarity("bank", "shore", context_a=river) > similarity(
             "bank", "shore", context_a=loan
         )
+
+
+def test_an_explanation_follows_the_contexts_and_the_information_content(tiny, tiny_url):
+    tiny.annotate([Document("d", prose(40, 0))], "first-sense", job="j")
+    tiny.load_information_content("own", job="j")
+    arguments = ["dog.n.01", "mouse.n.01", "--explain", "--ic", "own"]
+    explained = cli_json("similarity", *arguments, url=tiny_url)
+    parts = explained["explanation"]
+    assert parts["lin"] == tiny.similarity(*arguments[:2], "lin", ic="own")
+    assert parts["lin"] != tiny.similarity(*arguments[:2], "lin")
+    assert parts["from_vectors"] + parts["from_taxonomy"] == pytest.approx(explained["score"])
+    for context, synset in [
+        ("The bank lends money on a loan.", "bank.n.02"),
+        ("We sat on the bank beside the river water.", "bank.n.01"),
+    ]:
+        assert tiny.explain("bank", "entity", context_a=context).synset_a == synset
 
 
 def cosine(a, b):
@@ -182,10 +199,12 @@ def test_evaluation_reports_coverage_and_writes_its_scores(store, tmp_path):
     wup, hybrid = cli_json("evaluate", "similarity", tmp_path / "own.csv", *options)
     assert (wup["pairs"], wup["covered"], wup["spearman"], hybrid["covered"]) == (5, 4, 1, 5)
     assert wup["pearson_interval"][0] < wup["pearson"] < wup["pearson_interval"][1]
-    assert (
-        "own,wup" not in (scores := (tmp_path / "s.csv").read_text())
-        and "car,'=zzzq,3.0,\n" in scores
-    )
+    with (tmp_path / "s.csv").open(newline="") as file:
+        written = list(csv.reader(file))
+    assert len(written) == 1 + 2 * 5
+    assert written[1][2:] == ["wup", "car", "automobile", "9.0", "1.0"]
+    assert written[5][2:] == ["wup", "car", "'=zzzq", "3.0", ""]
+    assert written[10][2] == "hybrid" and 0 < float(written[10][6]) < 1
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -186,6 +186,10 @@ def similarity(
 ) -> None:
     """Score how alike two words or synsets are."""
     options: dict[str, Any] = {"delta": delta, "m": m, "neighbour_model": neighbour_model, "ic": ic}
+    if pairs and (context_a or context_b):
+        raise InputError(
+            "--context-a and --context-b go with two words; a file holds its own contexts."
+        )
     if pairs and a is None and not explain:
         from senses.corpus.pairs import read_pairs
 
@@ -199,14 +203,13 @@ def similarity(
         return print_table(rows, "a b score", as_json=as_json)
     if pairs or a is None or b is None:
         raise InputError("Give two words or synsets, or else --pairs FILE without --explain.")
+    contexts: dict[str, Any] = {"context_a": context_a, "context_b": context_b}
     with open_store(url) as store:
-        score = store.word_similarity(
-            a, b, measure, model, context_a=context_a, context_b=context_b, **options
-        )
+        score = store.word_similarity(a, b, measure, model, **contexts, **options)
         unknown = " ".join(
             _unknown(store, word) for word in dict.fromkeys([a, b]) if not store.lookup(word)
         )
-        parts = store.explain(a, b, measure, model) if explain else None
+        parts = store.explain(a, b, measure, model, ic=ic, **contexts) if explain else None
     if unknown and score is None:
         raise NotFoundError(unknown)
     if unknown or score is None:

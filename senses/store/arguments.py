@@ -5,14 +5,18 @@ NumPy's numbers and strings, and any iterable in place of a list, are taken for 
 
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from senses.errors import InputError
 
+if TYPE_CHECKING:
+    from pgvector import HalfVector
+
 _LARGEST_COUNT = 2**31 - 1  # SQL's integer; no query has more rows
+LONGEST_CONTEXT = 10_000  # characters; senses._content_words holds SQL to the same
 
 
 def _refusal(name: str, wanted: str, value: object) -> InputError:
@@ -23,12 +27,26 @@ def _refusal(name: str, wanted: str, value: object) -> InputError:
 
 def text(value: object, name: str) -> str:
     if not isinstance(value, str):
-        raise _refusal(name, "a string", value)
+        raise _refusal(name, "text", value)
     return value
 
 
 def optional_text(value: object, name: str) -> str | None:
     return None if value is None else text(value, name)
+
+
+def named_texts(**values: object) -> dict[str, str]:
+    return {name: text(value, name) for name, value in values.items()}
+
+
+def context(value: object, name: str) -> str | None:
+    """Check a text that is read to choose a word's sense."""
+    if (given := optional_text(value, name)) and len(given) > LONGEST_CONTEXT:
+        raise InputError(
+            f"A context or a query has at most {LONGEST_CONTEXT:,} characters, and `{name}` has "
+            f"{len(given):,}. Give a sentence or a paragraph."
+        )
+    return given
 
 
 def listed(values: object, name: str) -> list[Any]:
@@ -42,7 +60,7 @@ def texts(values: object, name: str) -> list[str]:
     items = listed(values, name)
     for place, item in enumerate(items):
         if not isinstance(item, str):
-            raise _refusal(f"{name}[{place}]", "a string", item)
+            raise _refusal(f"{name}[{place}]", "text", item)
     return items
 
 
@@ -57,10 +75,16 @@ def rows(values: object, name: str, widths: range = range(2, 3)) -> list[Any]:
     return items
 
 
+def whole(value: object, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise _refusal(name, "a whole number", value)
+    return int(value)
+
+
 def count(value: object, name: str, least: int = 0) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise _refusal(name, f"a whole number, {least} or more", value)
-    return min(int(value), _LARGEST_COUNT)
+    if (given := whole(value, name)) < least:
+        raise _refusal(name, f"{least} or more", value)
+    return min(given, _LARGEST_COUNT)
 
 
 def optional_count(value: object, name: str, least: int = 0) -> int | None:
@@ -71,6 +95,22 @@ def number(value: object, name: str) -> float:
     if not isinstance(value, Real) or math.isnan(value):
         raise _refusal(name, "a number", value)
     return float(value)
+
+
+def vector(values: object, name: str) -> "HalfVector":
+    from pgvector import HalfVector
+
+    try:
+        return HalfVector([float(value) for value in listed(values, name)])
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(f"`{name}` must be one row of numbers, each within ±65,504.") from None
+
+
+def known(options: Iterable[str], names: Collection[str]) -> None:
+    """Refuse a misspelt option, which `**options` would pass over."""
+    for option in options:
+        if option not in names:
+            raise InputError(f"There is no option `{option}`. The options are {', '.join(names)}.")
 
 
 def path(value: object, name: str) -> Path:

@@ -1,26 +1,22 @@
 """Calling the database's functions from Python, singly and in bulk."""
 
+import functools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from psycopg import sql
-
 from senses.db import schema
-from senses.db.connection import Connection, Database
+from senses.db.connection import Connection, Database, Query
 from senses.errors import SensesError
 from senses.runtime.progress import Progress, silent
+from senses.store import arguments
 
 StrPath = str | Path
 Row = TypeVar("Row", bound=tuple[Any, ...])
 DEFINITION = "(SELECT definition FROM senses.synset y WHERE y.name = near.synset)"
-
-
-def vector_text(vector: Iterable[float]) -> str:
-    return f"[{','.join(map(str, map(float, vector)))}]"
 
 
 class Client:
@@ -28,9 +24,19 @@ class Client:
         self, database_url: str | None = None, *, pool_size: int = 10, progress: Progress = silent
     ) -> None:
         self.progress = progress
-        self._database = Database(database_url, pool_size)
+        pool_size = arguments.count(pool_size, "pool_size", 1)
+        self._database = Database(arguments.optional_text(database_url, "database_url"), pool_size)
         self._threads = min(pool_size, os.cpu_count() or 1)
         self._is_ready = False
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle where the store is. A copy loads its own tables, and reports no progress."""
+        settings = {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(type(self), name, None), functools.cached_property)
+        }
+        return settings | {"progress": silent, "_is_ready": False}
 
     def close(self) -> None:
         """Close the pooled connections. The embedded server stays up."""
@@ -55,33 +61,36 @@ class Client:
         with self._database.pooled() as connection:
             yield connection
 
-    def _fetch(self, query: str | sql.Composable, *parameters: Any) -> list[Any]:
+    def _fetch(self, query: Query, *parameters: Any) -> list[Any]:
         self._check()
         return self._database.fetch(query, parameters)
 
     def _value(self, expression: str, *parameters: Any) -> Any:
         return self._fetch(f"SELECT {expression}", *parameters)[0][0]
 
-    def _rows(self, kind: type[Row], query: str | sql.Composable, *parameters: Any) -> list[Row]:
+    def _column(self, query: Query, *parameters: Any) -> list[Any]:
+        return [value for (value,) in self._fetch(query, *parameters)]
+
+    def _rows(self, kind: type[Row], query: Query, *parameters: Any) -> list[Row]:
         return [kind(*row) for row in self._fetch(query, *parameters)]
 
     def _map(
         self,
-        call: str,
-        columns: Sequence[Sequence[str | None]],
-        arguments: Sequence[Any],
+        query: Query,
+        columns: Mapping[str, Sequence[Any]],
+        settings: Mapping[str, Any],
         chunk: int,
+        *,
+        vectors: bool = False,
     ) -> list[Any]:
-        """Apply a function to rows of text, named c0, c1 and so on, a chunk a connection."""
-        names = ", ".join(f"c{i}" for i in range(len(columns)))
-        arrays = ", ".join(["%b::text[]"] * len(columns))
-        query = f"SELECT array_agg({call} ORDER BY n) FROM unnest({arrays}) WITH ORDINALITY t ({names}, n)"
+        """Run a query that turns columns into one array, a chunk of rows a connection."""
+        self._check()
 
         def run(start: int) -> list[Any]:
-            parts = (list(column[start : start + chunk]) for column in columns)
-            return list(self._fetch(query, *arguments, *parts)[0][0])
+            parts = {name: list(column[start : start + chunk]) for name, column in columns.items()}
+            return list(self._database.fetch(query, {**settings, **parts}, vectors=vectors)[0][0])
 
-        if len(starts := range(0, len(columns[0]), chunk)) == 1:
+        if len(starts := range(0, len(columns["a"]), chunk)) == 1:
             return run(0)
         with ThreadPoolExecutor(self._threads) as threads:
             return [value for values in threads.map(run, starts) for value in values]

@@ -5,20 +5,25 @@ NumPy, Numba and the encoder are imported where they are used, so that other que
 
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
+from senses.db.statements import statements
 from senses.errors import InputError
-from senses.results import Neighbour, Pair
-from senses.store.client import vector_text
+from senses.results import Explanation, Neighbour, Pair
+from senses.store import arguments
 from senses.store.tagging import Tagging
 from senses.store.word_queries import WordQueries
 
 if TYPE_CHECKING:
     from senses.runtime.arrays import Array
 
+_SQL = statements("words")
 SYNSET_LIKE = re.compile(r"(?i)\s*(.+\.[nvasr]\.\d+|.+%\d:.*|\d+-[nvasr]|[nvasr]\d{8})\s*")
 _VECTOR_MEASURES = ("hybrid", "strict", "cosine", "tanimoto")
+
+Columns = dict[str, list[Any]]
+"""Pairs of words, as a list for each argument of the SQL function."""
 
 
 class WordOptions(TypedDict, total=False):
@@ -33,10 +38,10 @@ class TextQueries(WordQueries, Tagging):
     def _centres(self) -> tuple["Array", "Array"]:
         import numpy as np
 
-        text, word = self._fetch("SELECT text_centre, word_centre FROM senses.wordnet")[0]
+        text, word = self._fetch(_SQL["centres"])[0]
         return np.array(text, np.float32), np.array(word, np.float32)
 
-    def embed(self, texts: Sequence[str], *, words: bool = False) -> "Array":
+    def embed(self, texts: Iterable[str], *, words: bool = False) -> "Array":
         """Place texts, or single words, in the space of the default model.
 
         >>> store.embed(["a small dog"]).shape
@@ -45,9 +50,11 @@ class TextQueries(WordQueries, Tagging):
         from senses.encoders import encoder
         from senses.runtime.arrays import unit
 
-        centre = self._centres[words]
-        vectors = encoder.embed([text.encode(errors="replace").decode() for text in texts])
-        return unit(vectors.reshape(-1, len(centre)) - centre)
+        listed = [
+            text.encode(errors="replace").decode() for text in arguments.texts(texts, "texts")
+        ]
+        centre = self._centres[bool(words)]
+        return unit(encoder.embed(listed) - centre) if listed else centre[None][:0]
 
     def search(
         self, text: str, k: int = 10, *, under: str | None = None, pos: str | None = None
@@ -57,7 +64,7 @@ class TextQueries(WordQueries, Tagging):
         >>> "veterinarian.n.01" in [row.synset for row in store.search("a doctor who treats animals")]
         True
         """
-        if not text.strip():
+        if not arguments.text(text, "text").strip():
             raise InputError("Give some words to search for.")
         return self.nearest(self.embed([text])[0].tolist(), k, under=under, pos=pos)
 
@@ -89,28 +96,55 @@ class TextQueries(WordQueries, Tagging):
         **options: Unpack[WordOptions],
     ) -> list[float | None]:
         """Do as `word_similarity`, for many pairs at once, on several connections."""
-        listed = [Pair(*pair) for pair in pairs]
-        if not listed:
-            return []
-        columns: list[Any] = [list(column) for column in zip(*listed, strict=True)]
-        columns += [
-            self._senses_in_context(columns[side], columns[side + 2], measure) for side in (0, 1)
-        ]
-        scores = self._word_similarities(columns, measure, model, options)
+        settings, columns = _settings(measure, model, options), self._columns(pairs, measure)
+        scores = self._map(_SQL["word_similarities"], columns, settings, _chunk(columns))
         unknown = [i for i, score in enumerate(scores) if score is None]
-        words = {word for i in unknown for word in listed[i][:2]}
+        words = {columns[side][i] for i in unknown for side in "ab"}
         for word in filter(SYNSET_LIKE.fullmatch, words):
             self.synset_name(word)  # a mistyped synset is an error, not a new word
+        unknown = [i for i in unknown if columns["a"][i].strip() and columns["b"][i].strip()]
         if unknown and model == "default" and measure in _VECTOR_MEASURES:
-            words_in_order = [word for word in words if word.strip()]
-            embedded = self.embed([word.replace("_", " ") for word in words_in_order], words=True)
-            vectors = dict(zip(words_in_order, map(vector_text, embedded.tolist()), strict=True))
-            again = [[column[i] for i in unknown] for column in columns]
-            again += [list(map(vectors.get, side)) for side in again[:2]]
-            rescored = self._word_similarities(again, measure, model, options)
-            for i, score in zip(unknown, rescored, strict=True):
+            again = {name: [column[i] for i in unknown] for name, column in columns.items()}
+            for i, score in zip(unknown, self._by_the_encoder(again, settings), strict=True):
                 scores[i] = score
         return scores
+
+    def explain(
+        self,
+        a: str,
+        b: str,
+        measure: str = "hybrid",
+        model: str = "default",
+        *,
+        context_a: str | None = None,
+        context_b: str | None = None,
+        ic: str = "intrinsic",
+    ) -> Explanation | None:
+        """Take apart the score of two synsets, or of the senses that two words' score rests on.
+
+        >>> store.explain("dog", "cat").path_b
+        ['cat.n.01', 'feline.n.01', 'carnivore.n.01']
+        """
+        settings = arguments.named_texts(measure=measure, model=model, ic=ic)
+        columns = self._columns([Pair(a, b, context_a, context_b)], measure)
+        self._check()
+        pair = {name: column[0] for name, column in columns.items()}
+        rows = self._database.fetch(_SQL["explain"], settings | pair)
+        return Explanation(*rows[0]) if rows else None
+
+    def _columns(self, pairs: Iterable[Pair | tuple[str, str]], measure: str) -> Columns:
+        """Check pairs, and find the sense that each word has in its context."""
+        listed = [Pair(*row) for row in arguments.rows(pairs, "pairs", range(2, 5))]
+        columns: Columns = {}
+        for word, context in [("a", "context_a"), ("b", "context_b")]:
+            columns[word] = [arguments.text(getattr(pair, word), word) for pair in listed]
+            columns[context] = [
+                arguments.context(getattr(pair, context), context) for pair in listed
+            ]
+        for side in "ab":
+            words, contexts = columns[side], columns[f"context_{side}"]
+            columns[f"sense_{side}"] = self._senses_in_context(words, contexts, measure)
+        return columns
 
     def _senses_in_context(
         self, words: list[str], contexts: list[str | None], measure: str
@@ -121,17 +155,29 @@ class TextQueries(WordQueries, Tagging):
 
         return list(tagging.senses_in_context(self._annotator("contextual"), words, contexts))
 
-    def _word_similarities(
-        self, columns: list[Any], measure: str, model: str, options: WordOptions
-    ) -> list[float | None]:
-        vectors = ", vector_a => senses._halfvec(c6), vector_b => senses._halfvec(c7)"
-        call = f"""senses.word_similarity(c0, c1, %s, %s, c2, c3, %s, %s, %s,
-                                          sense_a => c4, sense_b => c5, ic => %s{vectors if columns[6:] else ""})"""
-        settings = (
-            options.get("delta", 0.5),
-            options.get("m", 10),
-            options.get("neighbour_model"),
-            options.get("ic", "intrinsic"),
-        )
-        chunk = min(2000, max(len(columns[0]) // 8, 50))
-        return self._map(call, columns, [measure, model, *settings], chunk)
+    def _by_the_encoder(self, columns: Columns, settings: Mapping[str, Any]) -> list[float | None]:
+        """Score pairs again, with the encoder's vector of each word at hand."""
+        from pgvector import HalfVector
+
+        words = list(dict.fromkeys(columns["a"] + columns["b"]))
+        embedded = self.embed([word.replace("_", " ") for word in words], words=True)
+        vectors = dict(zip(words, map(HalfVector, embedded), strict=True))
+        given = columns | {f"vector_{side}": [vectors[w] for w in columns[side]] for side in "ab"}
+        query = _SQL["embedded_word_similarities"]
+        return self._map(query, given, settings, _chunk(columns), vectors=True)
+
+
+def _settings(measure: str, model: str, options: WordOptions) -> dict[str, Any]:
+    arguments.known(options, WordOptions.__annotations__)
+    return {
+        **arguments.named_texts(measure=measure, model=model, ic=options.get("ic", "intrinsic")),
+        "delta": arguments.number(options.get("delta", 0.5), "delta"),
+        "m": arguments.count(options.get("m", 10), "m"),
+        "neighbour_model": arguments.optional_text(
+            options.get("neighbour_model"), "neighbour_model"
+        ),
+    }
+
+
+def _chunk(columns: Columns) -> int:
+    return min(2000, max(len(columns["a"]) // 8, 50))

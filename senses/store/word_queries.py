@@ -4,10 +4,15 @@ import re
 from collections.abc import Iterable
 
 from senses import results
+from senses.db.statements import statements
 from senses.errors import InputError
-from senses.store.client import DEFINITION, Client, vector_text
+from senses.store import arguments
+from senses.store.arguments import count, optional_text, text
+from senses.store.client import Client
 
+_SQL = statements("words")
 _NO_LETTER = re.compile("[^a-zA-Z-]")
+_PAIRS_A_QUERY = 5000
 
 
 class WordQueries(Client):
@@ -17,7 +22,8 @@ class WordQueries(Client):
         >>> store.lookup("teeth")[1].synset
         'tooth.n.01'
         """
-        return self._rows(results.WordSense, "SELECT * FROM senses.lookup(%s, %s)", word, pos)
+        given = text(word, "word"), optional_text(pos, "pos")
+        return self._rows(results.WordSense, "SELECT * FROM senses.lookup(%s, %s)", *given)
 
     def suggestions(self, word: str) -> list[str]:
         """List lemmas that are one typing error from a word.
@@ -25,7 +31,7 @@ class WordQueries(Client):
         >>> store.suggestions("elefhant")
         ['elephant']
         """
-        return [lemma for (lemma,) in self._fetch("SELECT senses.suggestions(%s)", word)]
+        return self._column("SELECT senses.suggestions(%s)", text(word, "word"))
 
     def synset_name(self, synset: str) -> str:
         """Give the name of a synset that is named in any way.
@@ -33,7 +39,7 @@ class WordQueries(Client):
         >>> store.synset_name("02084071-n")
         'dog.n.01'
         """
-        return str(self._value("senses.synset_name(%s)", synset))
+        return str(self._value("senses.synset_name(%s)", text(synset, "synset")))
 
     def lcs(self, a: str, b: str) -> str | None:
         """Name the least common subsumer of two synsets, if they have one.
@@ -41,15 +47,15 @@ class WordQueries(Client):
         >>> store.lcs("dog.n.01", "cat.n.01")
         'carnivore.n.01'
         """
-        return self._value("senses.lcs(%s, %s)", a, b)  # type: ignore[no-any-return]
+        return self._value("senses.lcs(%s, %s)", text(a, "a"), text(b, "b"))  # type: ignore[no-any-return]
 
     def lcs_many(self, pairs: Iterable[tuple[str, str]]) -> list[str | None]:
         """Do as `lcs`, for many pairs at once."""
-        return self._map("senses.lcs(c0, c1)", _columns(pairs), [], 5000)
+        return self._map(_SQL["lcs_many"], _columns(pairs), {}, _PAIRS_A_QUERY)
 
     def all_lcs(self, a: str, b: str) -> list[str]:
         """Name every common ancestor that ties with the least common subsumer."""
-        return [row[0] for row in self._fetch("SELECT * FROM senses.all_lcs(%s, %s)", a, b)]
+        return self._column("SELECT * FROM senses.all_lcs(%s, %s)", text(a, "a"), text(b, "b"))
 
     def ancestors(self, synset: str) -> list[results.Relative]:
         """List the synsets above a synset, nearest first.
@@ -57,24 +63,27 @@ class WordQueries(Client):
         >>> store.ancestors("dog.n.01")[0]
         Relative(synset='canine.n.02', distance=1, depth=12)
         """
-        return self._rows(results.Relative, "SELECT * FROM senses.ancestors(%s)", synset)
+        return self._rows(
+            results.Relative, "SELECT * FROM senses.ancestors(%s)", text(synset, "synset")
+        )
 
     def descendants(self, synset: str) -> list[results.Relative]:
         """List the synsets below a synset, nearest first."""
-        return self._rows(results.Relative, "SELECT * FROM senses.descendants(%s)", synset)
+        return self._rows(
+            results.Relative, "SELECT * FROM senses.descendants(%s)", text(synset, "synset")
+        )
 
     def hypernym_paths(self, synset: str) -> list[list[str]]:
         """List each path from a root down to a synset."""
-        return [path for (path,) in self._fetch("SELECT * FROM senses.hypernym_paths(%s)", synset)]
+        return self._column("SELECT * FROM senses.hypernym_paths(%s)", text(synset, "synset"))
 
     def hypernym_lines(self, synsets: Iterable[str]) -> dict[str, list[str]]:
         """Give each of many synsets its shortest path up to a root."""
-        query = "SELECT name, senses._path_to(name, NULL) FROM unnest(%s::text[]) name"
-        return dict(self._fetch(query, list(synsets)))
+        return dict(self._fetch(_SQL["hypernym_lines"], arguments.texts(synsets, "synsets")))
 
     def depth(self, synset: str) -> int | None:
         """Count the edges on the longest path from a synset to a root."""
-        return self._value("senses.depth(%s)", synset)  # type: ignore[no-any-return]
+        return self._value("senses.depth(%s)", text(synset, "synset"))  # type: ignore[no-any-return]
 
     def similarity(
         self,
@@ -91,8 +100,10 @@ class WordQueries(Client):
         0.857
         """
         # With the measure as a constant, a prepared statement keeps its plan.
-        call = f"senses.similarity(%s, %s, '{_NO_LETTER.sub('?', measure)}', %s, %s)"
-        return self._value(call, a, b, model, ic)  # type: ignore[no-any-return]
+        constant = _NO_LETTER.sub("?", text(measure, "measure"))
+        call = f"senses.similarity(%s, %s, '{constant}', %s, %s)"
+        given = text(a, "a"), text(b, "b"), text(model, "model"), text(ic, "ic")
+        return self._value(call, *given)  # type: ignore[no-any-return]
 
     def similarities(
         self,
@@ -103,25 +114,8 @@ class WordQueries(Client):
         ic: str = "intrinsic",
     ) -> list[float | None]:
         """Do as `similarity`, for many pairs at once, on several connections."""
-        return self._map(
-            "senses.similarity(c0, c1, %s, %s, %s)", _columns(pairs), [measure, model, ic], 5000
-        )
-
-    def explain(
-        self, a: str, b: str, measure: str = "hybrid", model: str = "default"
-    ) -> results.Explanation | None:
-        """Take apart the score of two synsets, or of two words' closest senses.
-
-        >>> store.explain("dog", "cat").path_b
-        ['cat.n.01', 'feline.n.01', 'carnivore.n.01']
-        """
-        rows = self._rows(
-            results.Explanation,
-            """SELECT e.* FROM (SELECT * FROM senses.closest_senses(%s, %s, %s, %s) LIMIT 1) best,
-                               senses.explain_similarity(best.synset_a, best.synset_b, %s) e""",
-            *(a, b, measure, model, model),
-        )
-        return rows[0] if rows else None
+        settings = arguments.named_texts(measure=measure, model=model, ic=ic)
+        return self._map(_SQL["similarities"], _columns(pairs), settings, _PAIRS_A_QUERY)
 
     def nearest(
         self,
@@ -138,37 +132,44 @@ class WordQueries(Client):
         >>> len(store.nearest("dog.n.01", 3, under="artifact.n.01"))
         3
         """
-        select = f"SELECT *, {DEFINITION} FROM senses.nearest"
+        among = (
+            *(count(k, "k"), optional_text(under, "under")),
+            *(text(model, "model"), optional_text(pos, "pos")),
+        )
         if isinstance(origin, str):
-            query = f"{select}(synset => %s, k => %s, under => %s, model => %s, pos => %s, rerank => %s) near"
-            return self._rows(results.Neighbour, query, origin, k, under, model, pos, rerank)
+            given = origin, *among, optional_text(rerank, "rerank")
+            return self._rows(results.Neighbour, _SQL["nearest_to_synset"], *given)
         if rerank:
             raise InputError("Only the neighbours of a synset can be re-ranked.")
-        query = f"{select}(embedding => %s, k => %s, under => %s, model => %s, pos => %s) near"
-        return self._rows(results.Neighbour, query, vector_text(origin), k, under, model, pos)
+        vector = arguments.vector(origin, "origin")
+        self._check()
+        rows = self._database.fetch(_SQL["nearest_to_vector"], (vector, *among), vectors=True)
+        return list(map(results.Neighbour._make, rows))
 
     def nearest_words(
         self, word: str, k: int = 10, *, model: str = "default"
     ) -> list[results.WordNeighbour]:
         """List the words nearest a word."""
+        given = text(word, "word"), count(k, "k"), text(model, "model")
         return self._rows(
-            results.WordNeighbour, "SELECT * FROM senses.nearest_words(%s, %s, %s)", word, k, model
+            results.WordNeighbour, "SELECT * FROM senses.nearest_words(%s, %s, %s)", *given
         )
 
     def analogy(
         self, a: str, b: str, c: str, k: int = 10, *, model: str = "default"
     ) -> list[results.Neighbour]:
         """List the synsets nearest a - b + c, each a synset or a word."""
-        query = f"SELECT *, {DEFINITION} FROM senses.analogy(%s, %s, %s, %s, %s) near"
-        return self._rows(results.Neighbour, query, a, b, c, k, model)
+        given = text(a, "a"), text(b, "b"), text(c, "c"), count(k, "k"), text(model, "model")
+        return self._rows(results.Neighbour, _SQL["analogy"], *given)
 
     def query_senses(self, text: str) -> list[results.QuerySense]:
-        """Rank the senses of each word of a short query.
+        """Rank the senses of each word of a query, which has at most 10,000 characters.
 
         >>> [row.synset for row in store.query_senses("bank loan officer") if row.rank == 1][0]
         'bank_loan.n.01'
         """
-        return self._rows(results.QuerySense, "SELECT * FROM senses.query_senses(%s)", text)
+        query = arguments.context(arguments.text(text, "text"), "text")
+        return self._rows(results.QuerySense, "SELECT * FROM senses.query_senses(%s)", query)
 
     def sense_embed(
         self,
@@ -185,8 +186,12 @@ class WordQueries(Client):
         >>> [row.member for row in store.sense_embed("sofa") if row.step == 3]
         ['couch', 'lounge', 'sofa']
         """
-        query = "SELECT member, step, synset, embedding IS NOT NULL FROM senses.sense_embed(%s, %s, %s, %s, %s, %s)"
-        return self._rows(results.Member, query, word, context, model, delta, m, neighbour_model)
+        given = (
+            *(text(word, "word"), arguments.context(context, "context"), text(model, "model")),
+            *(arguments.number(delta, "delta"), count(m, "m")),
+            optional_text(neighbour_model, "neighbour_model"),
+        )
+        return self._rows(results.Member, _SQL["sense_embed"], *given)
 
     def models(self) -> list[results.VectorModel]:
         """List the vector models.
@@ -194,9 +199,12 @@ class WordQueries(Client):
         >>> store.models()[0].relation
         'senses.synset_vectors'
         """
-        return self._rows(results.VectorModel, "SELECT * FROM senses.models ORDER BY created_at")
+        return self._rows(results.VectorModel, _SQL["models"])
 
 
-def _columns(pairs: Iterable[tuple[str, str]]) -> list[list[str]]:
-    listed = list(pairs)
-    return [[pair[0] for pair in listed], [pair[1] for pair in listed]]
+def _columns(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    listed = arguments.rows(pairs, "pairs")
+    return {
+        name: arguments.texts([pair[side] for pair in listed], "pairs")
+        for side, name in enumerate("ab")
+    }

@@ -6,6 +6,17 @@ DO $$
 DECLARE
     routine regprocedure;
 BEGIN
+    -- A public function that has gained arguments would make calls of its successor ambiguous. It is
+    -- made private, and so stays only while a view of the user's calls it.
+    FOR routine IN
+        SELECT former FROM unnest(ARRAY[
+            'senses.explain_similarity(text, text, text)',
+            'senses.closest_senses(text, text, text, text, text, text)'
+        ]) signature, to_regprocedure(signature) former WHERE former IS NOT NULL
+    LOOP
+        EXECUTE format('ALTER FUNCTION %s RENAME TO %I', routine,
+                       '_former_' || (SELECT proname FROM pg_proc WHERE oid = routine));
+    END LOOP;
     FOR routine IN
         SELECT oid FROM pg_proc p
         WHERE pronamespace = 'senses'::regnamespace AND starts_with(proname, '_')

@@ -68,6 +68,16 @@ $$;
 COMMENT ON FUNCTION senses.lookup IS
     'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset.';
 
+-- Senses are chosen by a sentence or a paragraph. A whole document would take minutes, and belongs in a job.
+CREATE OR REPLACE FUNCTION senses._short_text(content text) RETURNS text
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+BEGIN
+    IF length(content) > 10000 THEN
+        PERFORM senses._invalid(format('a context or a query has at most 10,000 characters, not %s', length(content)));
+    END IF;
+    RETURN content;
+END $$;
+
 -- The content words of a text, with the longest phrases taken as one.
 CREATE OR REPLACE FUNCTION senses._content_words(content text)
 RETURNS TABLE (place integer, word text, form text)
@@ -75,7 +85,7 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE ROWS 10 AS $$
 DECLARE
     -- The ranges are Latin's accented letters, which a database in the locale "C" doesn't know.
     words text[] COLLATE "default" := ARRAY(SELECT (regexp_matches(
-        normalize(content COLLATE "default"),
+        normalize(senses._short_text(content) COLLATE "default"),
         '[[:alnum:]À-ÖØ-öø-ɏ]+(?:[''’](?![sS]\M)[[:alpha:]]+)*', 'g'))[1]);
     stop_words text[] COLLATE "default" := (SELECT w.stop_words FROM senses.wordnet w);
     size integer;

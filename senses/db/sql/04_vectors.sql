@@ -236,9 +236,3 @@ RETURNS TABLE (synset text, score float8) LANGUAGE sql STABLE STRICT PARALLEL SA
 $$;
 COMMENT ON FUNCTION senses.analogy IS
     'The synsets nearest a - b + c, as in king - man + woman. A word stands for its commonest sense.';
-
--- For clients, which don't know pgvector's schema.
-CREATE OR REPLACE FUNCTION senses._halfvec(literal text) RETURNS pgvector.halfvec
-LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT literal::pgvector.halfvec
-$$;

@@ -163,13 +163,14 @@ COMMENT ON FUNCTION senses.similarity IS
     'How alike two synsets are, by hybrid, strict, cosine, tanimoto, path, wup, lch, resnik, lin or jcn. '
     'NULL where the measure is undefined.';
 
-CREATE OR REPLACE FUNCTION senses.explain_similarity(a text, b text, model text DEFAULT 'default')
+CREATE OR REPLACE FUNCTION senses.explain_similarity(
+    a text, b text, model text DEFAULT 'default', ic text DEFAULT 'intrinsic')
 RETURNS TABLE (synset_a text, synset_b text, lcs text, path_a text[], path_b text[], cosine float8, lin float8,
     from_vectors float8, from_taxonomy float8)
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 1 AS $$
     SELECT senses.synset_name(a), senses.synset_name(b), lcs, senses._path_to(a, lcs), senses._path_to(b, lcs),
-           cosine, senses.similarity(a, b, 'lin'), senses._closeness(cosine),
-           greatest(senses.similarity(a, b, 'hybrid', model) - senses._closeness(cosine), 0)
+           cosine, senses.similarity(a, b, 'lin', model, ic), senses._closeness(cosine),
+           greatest(senses.similarity(a, b, 'hybrid', model, ic) - senses._closeness(cosine), 0)
     FROM senses.lcs(a, b) lcs, senses.similarity(a, b, 'cosine', model) cosine
 $$;
 COMMENT ON FUNCTION senses.explain_similarity IS

@@ -66,9 +66,10 @@ RETURNS TABLE (place integer, word text, synset text, rank integer, score float8
 LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 20 SET jit = off AS $$
     WITH words AS MATERIALIZED (
         SELECT w.*, senses._meaning(1, w.form)::pgvector.vector AS direction FROM senses._content_words($1) w
-    ), others AS MATERIALIZED (
-        SELECT form, (SELECT pgvector.sum(o.direction) FROM words o WHERE o.form <> w.form) AS context
-        FROM (SELECT DISTINCT form FROM words) w
+    ), others AS MATERIALIZED (  -- the sum of the other forms' directions
+        SELECT form, CASE WHEN count(*) OVER () > 1 THEN
+                   pgvector.sum(pgvector.sum(direction)) OVER () OPERATOR(pgvector.-) pgvector.sum(direction) END AS context
+        FROM words GROUP BY form
     )
     SELECT w.place, w.word, s.synset,
            (row_number() OVER (PARTITION BY w.place ORDER BY s.weight DESC, s.id))::integer,
@@ -78,4 +79,4 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE ROWS 20 SET jit = off AS $$
     ORDER BY 1, 4
 $$;
 COMMENT ON FUNCTION senses.query_senses IS
-    'The senses of each content word of a short text, likeliest first; a word''s scores add up to 1.';
+    'The senses of each content word of up to 10,000 characters, likeliest first; a word''s scores add up to 1.';

@@ -121,11 +121,12 @@ COMMENT ON FUNCTION senses.word_similarity IS
 
 CREATE OR REPLACE FUNCTION senses.closest_senses(
     a text, b text, measure text DEFAULT 'hybrid', model text DEFAULT 'default', context_a text DEFAULT NULL,
-    context_b text DEFAULT NULL)
+    context_b text DEFAULT NULL, sense_a text DEFAULT NULL, sense_b text DEFAULT NULL, ic text DEFAULT 'intrinsic')
 RETURNS TABLE (synset_a text, synset_b text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT synset_a, synset_b, score
     FROM senses._sense_pairs(a, b, measure, senses._model_named(model), context_a, context_b,
-                             NULL, NULL, NULL, NULL, 'intrinsic')
+                             NULL, NULL, sense_a, sense_b, ic)
+    WHERE ic = 'intrinsic' OR senses._check_contents(ic)
     ORDER BY senses._merit(score, weight, measure) DESC NULLS LAST, weight DESC, 1, 2
 $$;
 COMMENT ON FUNCTION senses.closest_senses IS
