@@ -10,8 +10,7 @@ import psycopg
 import pytest
 
 from senses import DatabaseError, Document, InputError, Store
-from senses.db.embedded import EmbeddedServer
-from tests.conftest import scratch_folder
+from tests.conftest import own_server
 from tests.support import cli, cli_json, contents, free_port, prose, rows, value, wait_until
 
 PASSWORD = "pa55-w0rd"
@@ -19,13 +18,12 @@ _numbers = itertools.count()
 
 
 @pytest.fixture(scope="module")
-def second():
-    with scratch_folder() as folder:
-        server, port = EmbeddedServer(folder / "home"), free_port()
-        server.listen("127.0.0.1", port)
+def second(server):
+    with own_server(server) as other:
+        other.listen("127.0.0.1", port := free_port())
         for role in ("owner", "reader"):
-            rows(server.url(), f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'")
-        yield server, port
+            rows(other.url(), f"CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'")
+        yield other, port
 
 
 def new_database(second, *, extension=True, options=""):
@@ -109,7 +107,7 @@ def test_a_database_in_the_locale_c_with_strict_settings(second, tiny_source, tm
     url = new_database(second, options="TEMPLATE template0 LOCALE_PROVIDER libc LOCALE 'C'")
     name = url.rpartition("/")[2]
     rows(url, f"ALTER DATABASE {name} SET default_transaction_isolation = 'repeatable read'")
-    for limit in ("statement", "transaction", "idle_in_transaction_session"):
+    for limit in ("statement", "transaction", "idle_in_transaction_session", "idle_session"):
         rows(url, f"ALTER DATABASE {name} SET {limit}_timeout = '3s'")
 
     def slow():
@@ -168,6 +166,15 @@ def test_passwords_stay_out_of_errors(external, secret):
 def test_url_and_psql_keep_the_password_to_themselves(external):
     assert cli("db", "url", url=external).stdout.strip() == external.replace(f":{PASSWORD}", "")
     assert cli("db", "psql", "-Atc", "SELECT current_user", url=external).stdout == "owner\n"
+    status = cli("db", "status", url=external.replace("owner:", "reader:")).stdout
+    assert "external, running" in status and "up to date" in status and PASSWORD not in status
+
+
+def test_vectors_travel_when_pgvector_is_off_the_search_path(external):
+    with Store(external) as store:
+        assert store.search("a small dog that digs", 1)[0].synset == "terrier.n.01"
+        puppy, stream = store.word_similarities([("dog", "puppy"), ("dog", "brook")])
+        assert puppy > stream
 
 
 def test_a_backup_carries_a_store_both_ways(external, second, empty_url, tmp_path):
@@ -194,7 +201,7 @@ def test_a_damaged_backup_restores_nothing(tiny, empty_url, tmp_path):
     content[len(content) // 2] ^= 1
     file.write_bytes(content)
     cli("db", "restore", file, url=empty_url, status=1)
-    assert value(empty_url, "SELECT count(*) FROM senses.synsets") == 0
+    assert value(empty_url, "SELECT to_regnamespace('senses')") is None
 
 
 def test_a_pooler_in_transaction_mode(external, second, scratch):

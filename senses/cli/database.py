@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
-from senses.cli.output import say
+from senses.cli.output import harmless, print_json, say
 from senses.errors import InputError
 
 if TYPE_CHECKING:
@@ -67,6 +67,41 @@ def start(
 def stop() -> None:
     """Stop the embedded server."""
     say("The server has stopped." if _embedded().stop() else "The server wasn't running.")
+
+
+_ADVICE = {
+    "absent": "none yet; run `senses load-wordnet`",
+    "current": "up to date",
+    "older": "of an older release; run `senses db upgrade`",
+    "newer": "of a newer release; upgrade senses",
+}
+
+
+@db.command()
+def status(as_json: shared.Json = False, url: shared.Url = None) -> None:
+    """Describe the server and the store, without starting or changing them."""
+    with open_store(url) as store:
+        found = store.status()
+    if as_json:
+        return print_json(found)
+    lines = {
+        "server": f"{found.server}, {'running' if found.running else 'stopped'}",
+        "url": found.url,
+        "listening": found.listening,
+        "home": found.home,
+        "cache": found.cache,
+        "PostgreSQL": found.postgresql,
+        "pgvector": found.pgvector,
+        "schema": found.schema and _ADVICE[found.schema],
+        "WordNet": found.wordnet,
+        "jobs": found.jobs,
+        "models": found.models,
+        "size": found.bytes and f"{found.bytes / 1e6:,.0f} MB",
+    }
+    for label, value in lines.items():
+        if value is not None:
+            print(harmless(f"{label:<12}{value}"))
+    return None
 
 
 @db.command()

@@ -9,14 +9,16 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from psycopg import sql
 
 from senses import __version__
 from senses.db import partitions, schema, tables
 from senses.db.connection import Connection, Database, connect, long_transaction
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.jobs import ledger
 from senses.runtime.folders import replacing
@@ -24,33 +26,40 @@ from senses.runtime.progress import Progress
 from senses.vectors import models
 
 _MANIFEST = "manifest.json"
+_SQL = statements("backup")
 
 
-def _parts(connection: Connection) -> Iterator[dict[str, Any]]:
+class Part(TypedDict):
+    """A table, as the manifest describes it."""
+
+    table: str
+    columns: list[str]
+    owner: NotRequired[tuple[str, int]]  # of a partition: "job" or "model", and its id
+
+
+def _named(table: str) -> sql.Identifier:
+    return sql.Identifier("senses", table)
+
+
+def _owners(connection: Connection, kind: str) -> list[int]:
+    return [id for (id,) in connection.execute(_SQL["owners"].format(table=_named(kind)))]
+
+
+def _parts(connection: Connection) -> Iterator[Part]:
     """Describe each table that holds data, owners before what they own."""
-    owners = {parent: kind for kind, parents in partitions.OWNED.items() for parent in parents}
-    for table in sorted(tables.metadata.sorted_tables, key=lambda table: table.name in owners):
+    kinds = {parent: kind for kind, parents in partitions.OWNED.items() for parent in parents}
+    for table in sorted(tables.metadata.sorted_tables, key=lambda table: table.name in kinds):
         columns = table.columns.keys()
-        if table.name in owners:
-            query = sql.SQL("SELECT id FROM {} ORDER BY id").format(
-                sql.Identifier("senses", owners[table.name])
-            )
-            for (id,) in connection.execute(query).fetchall():
-                yield {
-                    "table": f"{table.name}_{id}",
-                    "columns": columns,
-                    "owner": [owners[table.name], id],
-                }
+        if kind := kinds.get(table.name):
+            for id in _owners(connection, kind):
+                yield Part(table=f"{table.name}_{id}", columns=columns, owner=(kind, id))
         elif table is not tables.release:
-            yield {"table": table.name, "columns": columns}
+            yield Part(table=table.name, columns=columns)
 
 
-def _copy(part: dict[str, Any], direction: str) -> sql.Composed:
-    return sql.SQL("COPY {} ({}) {} (FORMAT binary)").format(
-        sql.Identifier("senses", part["table"]),
-        sql.SQL(", ").join(map(sql.Identifier, part["columns"])),
-        sql.SQL(direction),
-    )
+def _copy(statement: str, part: Part) -> sql.Composed:
+    columns = sql.SQL(", ").join(map(sql.Identifier, part["columns"]))
+    return _SQL[statement].format(table=_named(part["table"]), columns=columns)
 
 
 def backup(database: Database, file: Path, progress: Progress) -> None:
@@ -59,12 +68,11 @@ def backup(database: Database, file: Path, progress: Progress) -> None:
         long_transaction(connection),
         replacing(file) as staging,
     ):
-        connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        connection.execute(_SQL["take_snapshot"])
         staging.touch(0o600)  # it holds users' text
         parts = list(_parts(connection))
-        # A snapshot doesn't keep a table from being dropped; a removal must wait for us.
-        names = sql.SQL(", ").join(sql.Identifier("senses", part["table"]) for part in parts)
-        connection.execute(sql.SQL("LOCK {} IN ACCESS SHARE MODE").format(names))
+        names = sql.SQL(", ").join(_named(part["table"]) for part in parts)
+        connection.execute(_SQL["keep_tables"].format(tables=names))
         manifest = {"version": __version__, "revision": schema.revision(connection), "parts": parts}
         with zipfile.ZipFile(staging, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
             archive.writestr(_MANIFEST, json.dumps(manifest))
@@ -73,7 +81,7 @@ def backup(database: Database, file: Path, progress: Progress) -> None:
                 is_dense = "embedding" in part["columns"]  # vectors don't shrink
                 archive.compression = zipfile.ZIP_STORED if is_dense else zipfile.ZIP_DEFLATED
                 with (
-                    connection.cursor().copy(_copy(part, "TO STDOUT")) as copy,
+                    connection.cursor().copy(_copy("copy_out", part)) as copy,
                     io.BufferedWriter(
                         archive.open(part["table"], "w", force_zip64=True), 1 << 20
                     ) as entry,
@@ -82,63 +90,117 @@ def backup(database: Database, file: Path, progress: Progress) -> None:
 
 
 def restore(database: Database, file: Path, progress: Progress) -> None:
-    """Fill an empty store, in one transaction, at the backup's revision; then upgrade it."""
+    """Fill an empty store, all or nothing.
+
+    The rows go into the tables of the backup's own revision, which are then upgraded like any
+    store's. So a revision finds partitions that have no indexes, and no views or functions.
+    Today's code meets the tables only after that, to index them.
+    """
+    if not file.is_file():
+        raise InputError(f"There is no file {file}.")
     try:
         with zipfile.ZipFile(file) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
-            if manifest["revision"] not in schema.revisions():
+            revision = manifest["revision"]
+            if schema.Release(revision, manifest["version"], None).is_newer():
                 raise InputError(
                     f"{file} was written by senses {manifest['version']}. Upgrade senses to restore it."
                 )
-            schema.upgrade(database, manifest["revision"])
-            with connect(database.url()) as connection, long_transaction(connection):
-                _fill(connection, archive, manifest["parts"], progress)
+            with schema.migrating(database) as migration:
+                connection = migration.connection
+                with _emptied_for(revision, migration):
+                    migration.upgrade(revision)
+                    _fill(connection, archive, manifest["parts"], revision, progress)
+                    migration.upgrade()
+                _index(connection, progress)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, json.JSONDecodeError) as error:
         raise InputError(
             f"{file} is damaged, or wasn't written by `senses db backup`: {error}"
         ) from error
-    schema.upgrade(database)
     with connect(database.url()) as connection:
-        for (job,) in connection.execute("SELECT id FROM senses.job").fetchall():
+        for job in _owners(connection, "job"):
             ledger.summarise(connection, job)
+
+
+@contextmanager
+def _emptied_for(revision: str, migration: schema.Migration) -> Iterator[None]:
+    """Refuse a store that holds anything. Drop empty tables that are later than a revision."""
+    connection = migration.connection
+    if found := schema.revision(connection):
+        connection.execute(_SQL["keep_loaders_out"])
+        if schema.loaded_edition(connection):
+            raise InputError(
+                "This store isn't empty. Restore into a new database, or a new SENSES_HOME."
+            )
+    if not found or found <= revision:
+        yield
+        return
+    migration.upgrade()  # after which the tables are those that we declare
+    views = set(connection.execute(_SQL["views"]))
+    ours = sql.SQL(", ").join(_named(table.name) for table in tables.metadata.sorted_tables)
+    connection.execute(_SQL["drop_tables"].format(tables=ours))
+    yield
+    if lost := sorted(name for (name,) in views - set(connection.execute(_SQL["views"]))):
+        raise InputError(
+            f"This backup's tables are older than the store's, on which your {', '.join(lost)} "
+            "depends. Restore into a new database, or drop that first and create it again afterwards."
+        )
 
 
 def _fill(
     connection: Connection,
     archive: zipfile.ZipFile,
-    parts: list[dict[str, Any]],
+    parts: list[Part],
+    revision: str,
     progress: Progress,
 ) -> None:
-    connection.execute("LOCK senses.wordnet IN EXCLUSIVE MODE")
-    if connection.execute("SELECT FROM senses.wordnet").rowcount:
-        raise InputError(
-            "This store isn't empty. Restore into a new database, or a new SENSES_HOME."
-        )
-    owners = list(dict.fromkeys(tuple(part["owner"]) for part in parts if "owner" in part))
-    for kind, id in owners:
-        partitions.create(connection, kind, id)
+    """Copy the rows in, going by the manifest alone unless the revision is today's."""
+    is_today = revision == schema.revisions()[-1]
+    if is_today:
+        owners = (part["owner"] for part in parts if "owner" in part)
+        for kind, owner in {(kind, id) for kind, id in owners}:  # JSON made lists of them
+            partitions.create(connection, kind, owner)
     for done, part in enumerate(parts):
         progress("Restoring", done, len(parts))
+        names: dict[str, Any] = {"table": _named(part["table"])}
+        if "owner" in part:
+            kind, owner = part["owner"]
+            parent = _named(part["table"].rpartition("_")[0])
+            names |= {"parent": parent, "kind": sql.Identifier(kind), "owner": owner}
+            if not is_today:
+                connection.execute(_SQL["create_partition"].format(**names))
         with (
             archive.open(part["table"]) as entry,
-            connection.cursor().copy(_copy(part, "FROM STDIN")) as copy,
+            connection.cursor().copy(_copy("copy_in", part)) as copy,
         ):
             shutil.copyfileobj(entry, copy, 1 << 20)
-        if "owner" not in part:
-            connection.execute(
-                sql.SQL("ANALYZE {}").format(sql.Identifier("senses", part["table"]))
-            )
+        if "owner" in part:
+            connection.execute(_SQL["attach"].format(**names))
+        else:
+            connection.execute(_SQL["analyse"].format(**names))
+            _continue_ids(connection, _named(part["table"]))
+
+
+def _continue_ids(connection: Connection, table: sql.Identifier) -> None:
+    name = table.as_string(connection)
+    for (column,) in connection.execute(_SQL["identity_columns"], [name]).fetchall():
+        names = {"table": table, "name": name, "column": sql.Identifier(column)}
+        connection.execute(_SQL["continue_identity"].format(column_name=column, **names))
+
+
+def _index(connection: Connection, progress: Progress) -> None:
+    """Give each job's and model's tables the indexes and views that a new one's get."""
+    owners = [(kind, id) for kind in partitions.OWNED for id in _owners(connection, kind)]
     for done, (kind, id) in enumerate(owners):
         progress("Indexing", done, len(owners))
+        for parent in partitions.OWNED[kind]:
+            table = partitions.table(parent, id)
+            connection.execute(_SQL["detach"].format(parent=_named(parent), table=table))
+            # A revision may have made some, which would then be there twice.
+            for (index,) in connection.execute(_SQL["indexes"], [table.as_string()]).fetchall():
+                connection.execute(_SQL["drop_index"].format(index=_named(index)))
         if kind == "job":
             ledger.publish(connection, id)
             ledger.index_passages(connection, id)
         else:
             models.publish(connection, id)
-    for kind in partitions.OWNED:
-        restart = (
-            "SELECT setval(pg_get_serial_sequence({}, 'id'), coalesce(max(id), 0) + 1) FROM {}"
-        )
-        connection.execute(
-            sql.SQL(restart).format(f"senses.{kind}", sql.Identifier("senses", kind))
-        )

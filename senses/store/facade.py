@@ -1,9 +1,9 @@
 """The public API. Each method imports what it needs, so that a query starts quickly."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from senses.db import schema
+from senses.store import arguments
 from senses.store.client import StrPath
 from senses.store.job_queries import JobQueries
 from senses.store.job_tasks import JobTasks
@@ -12,9 +12,11 @@ from senses.store.model_tasks import ModelTasks
 if TYPE_CHECKING:
     import sqlalchemy
 
+    from senses.db.status import Status
+
 
 class Store(ModelTasks, JobTasks, JobQueries):
-    """A store of word meanings. One object can serve many threads.
+    """A store of word meanings. One object can serve many threads, and the forks of its process.
 
     Without a URL it uses SENSES_DATABASE_URL or, without that, the embedded server.
 
@@ -28,6 +30,16 @@ class Store(ModelTasks, JobTasks, JobQueries):
         self._check()
         return schema.engine(self._database)
 
+    def status(self) -> "Status":
+        """Describe the server and the store. It starts no server, and changes nothing.
+
+        >>> store.status().wordnet
+        '3.0'
+        """
+        from senses.db.status import status
+
+        return status(self._database)
+
     def upgrade(self) -> None:
         """Bring the schema up to this release."""
         schema.upgrade(self._database)
@@ -36,6 +48,7 @@ class Store(ModelTasks, JobTasks, JobQueries):
         """Let a role run every query and change nothing. The embedded server creates it if need be."""
         from senses.db import access
 
+        role, password = arguments.text(role, "role"), arguments.optional_text(password, "password")
         with self.connection() as connection:
             access.grant_reader(
                 connection, role, password, may_create=bool(self._database.embedded or password)
@@ -46,10 +59,10 @@ class Store(ModelTasks, JobTasks, JobQueries):
         from senses.store import backup
 
         self._check()
-        backup.backup(self._database, Path(file), self.progress)
+        backup.backup(self._database, arguments.path(file, "file"), self.progress)
 
     def restore(self, file: StrPath) -> None:
         """Fill an empty store from a backup."""
         from senses.store import backup
 
-        backup.restore(self._database, Path(file), self.progress)
+        backup.restore(self._database, arguments.path(file, "file"), self.progress)
