@@ -2,6 +2,7 @@
 
 import dataclasses
 import heapq
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby, pairwise
@@ -12,7 +13,9 @@ import orjson
 
 from senses.annotations.reading import read_job
 from senses.corpus.documents import Document
+from senses.db.statements import statements
 from senses.errors import InputError
+from senses.jobs import ledger
 from senses.jobs.corpora import Corpus
 from senses.jobs.run import run_job
 from senses.papers import word2vec
@@ -22,6 +25,10 @@ from senses.runtime.progress import Progress
 from senses.tagging.annotator import Recipe
 from senses.tagging.derived import DerivedTables
 
+log = logging.getLogger(__name__)
+
+_SQL = statements("training")
+
 
 @dataclass(frozen=True)
 class Round:
@@ -29,6 +36,10 @@ class Round:
     job: str
     model: str
     changed: float | None  # the share of words whose synset differs from the round before
+
+
+def _origins(job: str) -> list[str]:
+    return [f"job {job}"]
 
 
 def job_as_corpus(derived: DerivedTables, job: str) -> Corpus:
@@ -42,8 +53,8 @@ def job_as_corpus(derived: DerivedTables, job: str) -> Corpus:
                 done += len(text)
                 yield Document(name, text, orjson.loads(metadata))
 
-    words = derived.rows("SELECT words FROM senses.job WHERE id = senses._job_id(%s)", job)[0][0]
-    return Corpus(documents(), job, [f"job {job}"], {}, 6 * words + 1, lambda: min(done, 6 * words))
+    words = word2vec.stored_job(derived.url, job).words
+    return Corpus(documents(), job, _origins(job), {}, 6 * words + 1, lambda: min(done, 6 * words))
 
 
 def refine(
@@ -55,11 +66,13 @@ def refine(
     workers: int | None,
     progress: Progress,
 ) -> list[Round]:
-    """Train `name` on `job`, then `name-1r` on the job `name-1r`, and so on. What exists is kept."""
+    """Train `name` on `job`, then `name-1r` on the job `name-1r`, and so on.
+
+    What an earlier run made is kept, unless the job has changed since.
+    """
     if rounds < 0 or (rounds and options.words):
         raise InputError("--refine takes a positive number, and doesn't go with --words.")
-    query = "SELECT settings FROM senses.job WHERE id = senses._job_id(%s)"
-    [(settings,)] = derived.rows(query, job)
+    settings = word2vec.stored_job(derived.url, job).settings
     recipe = Recipe.of(
         "mssa-d" if settings["method"] == "mssa-d" else "mssa",
         window=settings.get("window", 1),
@@ -70,12 +83,14 @@ def refine(
     for number in range(1, rounds + 1):
         before, label = results[-1], f"{name}-{number}r"
         refined = dataclasses.replace(recipe, model=before.model)
+        _remove_if_outdated(derived, label, job, before.model)
         run_job(
             derived.url,
             job_as_corpus(derived, job),
             refined,
             job=label,
             workers=workers,
+            prune=True,
             progress=progress,
         )
         train_once(derived, label, label, options, workers, progress)
@@ -91,14 +106,23 @@ def train_once(
     workers: int | None,
     progress: Progress,
 ) -> None:
-    """Train, unless an interrupted run has already made this very model."""
-    stored = derived.rows("SELECT settings FROM senses.model WHERE name = %s", name)
-    wanted = dataclasses.asdict(options) | {
-        "job": job,
-        "min_count": options.for_gensim()["min_count"],
-    }
-    if not stored or any(stored[0][0].get(key) != value for key, value in wanted.items()):
-        word2vec.train(derived, job, name, options, workers, progress)
+    """Train, unless an earlier run has made this very model. One of an outdated job is replaced."""
+    found = derived.rows(_SQL["model"].as_string(), name)
+    stored = found[0][0] if found else {}
+    is_ours = options.record(job).items() <= stored.items()
+    if is_ours:
+        if stored.get("job_digest") == word2vec.stored_job(derived.url, job).digest:
+            return
+        log.info("The job %r has changed, so the model %r is trained again.", job, name)
+    word2vec.train(derived, job, name, options, workers, progress, replace=is_ours)
+
+
+def _remove_if_outdated(derived: DerivedTables, label: str, job: str, model: str) -> None:
+    """Remove a round's job if a model that has since been trained again chose its senses."""
+    [(_, digest)] = derived.rows(_SQL["model"].as_string(), model)
+    for corpus, name, used in derived.rows(_SQL["model_of_job"].as_string(), label):
+        if (corpus, name) == (_origins(job), model) and used != digest:
+            ledger.remove(derived.url, label)
 
 
 def changed_share(derived: DerivedTables, first: str, second: str) -> float | None:

@@ -47,7 +47,7 @@ class Options(NamedTuple):
 def reproduce(
     store: "Store", corpus: Sequence[str], files: Sequence[Path], options: Options
 ) -> dict[str, Table]:
-    """Make each job and model that isn't there yet, then score them."""
+    """Make each job and model that isn't there yet or is outdated, then score them."""
     datasets = similarity.read_datasets(files)
     if "-" in corpus:
         raise InputError("The corpus is read several times, so it can't be standard input.")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
@@ -17,10 +17,10 @@ from pyarrow import compute
 
 from senses.annotations.reading import StoredDocuments, read_job
 from senses.db.connection import connect
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.export import strings
 from senses.export.formats import Formatter, sense_tokens
-from senses.jobs import ledger
 from senses.runtime import folders, workers
 from senses.runtime.progress import Progress
 from senses.tagging.derived import DerivedTables
@@ -34,6 +34,19 @@ from senses.wsd.weights import stop_words
 _LONGEST_LINE, _TOKENS_A_FILLER, _FILLER = 2000, 4, " #"
 _SHORTEST_ARTICLE = 50  # words
 _WORD = re.compile(r"[^\W\d_]+")
+_SQL = statements("training")
+
+
+class Job(NamedTuple):
+    settings: dict[str, Any]
+    documents: int
+    words: int
+    digest: str  # changes when its documents do
+
+
+def stored_job(url: str, name: str) -> Job:
+    with connect(url) as connection:
+        return Job(*connection.execute(_SQL["job"], [name]).fetchall()[0])
 
 
 @dataclass(frozen=True)
@@ -68,6 +81,10 @@ class TrainingOptions:
             | {"epochs": self.epochs, "sg": int(self.skip_gram), "seed": self.seed}
         )
 
+    def record(self, job: str) -> dict[str, Any]:
+        """Return what a model's settings say of how it was trained."""
+        return dataclasses.asdict(self) | {"min_count": self.for_gensim()["min_count"], "job": job}
+
 
 def train(
     derived: DerivedTables,
@@ -76,7 +93,10 @@ def train(
     options: TrainingOptions,
     threads: int | None,
     progress: Progress,
+    *,
+    replace: bool = False,
 ) -> ModelSummary:
+    """Train a new model or, with `replace`, one that takes another's place once it is trained."""
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
 
@@ -88,13 +108,14 @@ def train(
             progress("Training", self.epochs, options.epochs)
 
     settings = options.for_gensim()
-    with connect(derived.url) as connection:
-        models.check_new_name(connection, name)
-        query = "SELECT documents FROM senses.job WHERE id = %s"
-        documents = connection.execute(query, [ledger.find(connection, job)]).fetchall()[0][0]
-    blocks = _reporting(read_job(derived.url, job, derived.inventory), documents, progress)
+    if not replace:
+        with connect(derived.url) as connection:
+            models.check_new_name(connection, name)
+    source = stored_job(derived.url, job)
+    blocks = _reporting(read_job(derived.url, job, derived.inventory), source.documents, progress)
     tokens = _cleaned_words(derived) if options.words else sense_tokens(derived)
     model = Word2Vec(workers=threads or workers.cores(), **settings)
+    folders.make_folder(folders.cache())
     with tempfile.TemporaryDirectory(dir=folders.cache()) as scratch:  # /tmp may be memory
         corpus = Path(scratch, "corpus.txt")
         counts, fillers = write_corpus(workers.thread_map(tokens, blocks), corpus)
@@ -112,12 +133,10 @@ def train(
             callbacks=[Reporter()],
         )
     block = Block(model.wv.index_to_key, model.wv.vectors, model.wv.expandos["count"])
-    recorded = dataclasses.asdict(options) | {
-        "min_count": settings["min_count"],
-        "job": job,
-        "tokens": counts.total(),
-    }
+    recorded = options.record(job) | {"job_digest": source.digest, "tokens": counts.total()}
     with connect(derived.url) as connection:
+        if replace:
+            models.remove(connection, name)
         return store_model(
             connection, name, [block], origin=f"job {job}", settings=recorded, progress=progress
         )
@@ -155,14 +174,7 @@ def write_corpus(blocks: Iterable[Any], file: Path) -> tuple[Counter[str], int]:
 
 def _cleaned_words(derived: DerivedTables) -> Formatter:
     """Clean as Mudigonda and Sharma do: no short or numbered articles, no stop words, and lemmas."""
-    # An inflected form takes its commonest lemma, unless it is itself a commoner one.
-    lemmas = dict(
-        derived.rows("""
-        SELECT DISTINCT ON (form) form, lemma FROM senses.word_form f
-        JOIN (SELECT lemma, replace(pos, 's', 'a') AS pos, sum(tag_count) AS count
-              FROM senses.sense GROUP BY 1, 2) s USING (lemma, pos)
-        WHERE plausible ORDER BY form, count + (form = lemma)::int * (2 * count + 1) DESC, position""")
-    )
+    lemmas = dict(derived.rows(_SQL["lemmas"].as_string()))
     stops = frozenset(stop_words())
 
     def lists(block: StoredDocuments) -> Any:
