@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+import unicodedata
+from urllib.parse import unquote
 
 import pytest
 from hypothesis import given, settings
@@ -112,6 +114,21 @@ def test_conllu(job):
         r"1\tMice\tmouse\tNOUN(\t_){5}\tSynset=mouse.n.0\d\|SenseKey=\S+\|Confidence=[\d.]+\|SpaceAfter=No",
         second[2],
     )
+
+
+def test_conllu_ids_are_unique_and_the_file_is_nfc(tiny):
+    names = ["a b", "a_b", "a  b", "a\nb", "a%20b", "x/y", "caf\u00e9", "cafe\u0301"]
+    text = "The cafe\u0301 dog =\u0338 a cat. \u212b\u00a0mice."
+    tiny.annotate([Document(name, text) for name in names], "first-sense", job="j")
+    conllu = exported(tiny, "conllu").decode()
+    assert unicodedata.is_normalized("NFC", conllu)
+    assert list(map(unquote, re.findall(r"# newdoc id = (\S+)\n", conllu))) == names
+    assert len(set(re.findall(r"# sent_id = ([^\s/]+)\n", conllu))) == 2 * len(names)
+    for sentence in conllu.removesuffix("\n\n").split("\n\n"):
+        words = [line.split("\t") for line in sentence.split("\n") if line[0] != "#"]
+        assert all(len(fields) == 10 and all(fields) for fields in words)
+        spelled = "".join(word[1] + " " * ("SpaceAfter=No" not in word[9]) for word in words)
+        assert f"# text = {spelled.rstrip()}\n" in sentence
 
 
 def test_the_papers_corpus_goes_out_and_comes_back(job, tmp_path):

@@ -1,7 +1,10 @@
 """A job as CoNLL-U, with the senses in the MISC column."""
 
+import re
+import unicodedata
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import numpy as np
 import pyarrow
@@ -16,6 +19,20 @@ from senses.wsd.tokens import SENTENCE, tokenise
 _UPOS = {"n": "NOUN", "v": "VERB", "a": "ADJ", "s": "ADJ", "r": "ADV"}
 _NO_SYNTAX = "\t_" * 5 + "\t"
 _SPACES = np.array([chr(code).isspace() for code in range(0x3002)])  # U+3000 is the last space
+# Marks stay with the sign before them, as `=` and U+0338 are one character in NFC.
+_COMBINES = np.array([unicodedata.category(chr(code))[0] == "M" for code in range(0x12000)])
+_UNFIT_FOR_AN_ID = re.compile(r"[\s\x00-\x1f\x7f-\x9f%/]")  # UD reserves the slash
+
+
+class _Words(NamedTuple):
+    """The fields of `Tokens` that `_spans` reads."""
+
+    codes: Array
+    char_bounds: Array
+    bounds: Array
+    starts: Array
+    ends: Array
+    gaps: Array
 
 
 def sentences(derived: DerivedTables) -> Callable[[StoredDocuments], Any]:
@@ -34,16 +51,14 @@ def sentences(derived: DerivedTables) -> Callable[[StoredDocuments], Any]:
 
 def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
     tokens = tokenise(block.texts, characters)
-    starts, ends, annotations, documents, numbers = _spans(
-        (tokens.codes, tokens.char_bounds, tokens.bounds, tokens.starts, tokens.ends, tokens.gaps),
-        *block.spans(),
-    )
+    words = _Words._make(getattr(tokens, field) for field in _Words._fields)
+    starts, ends, annotations, documents, numbers = _spans(words, *block.spans())
     opens = (np.diff(numbers, prepend=-1) != 0) | (np.diff(documents, prepend=-1) != 0)
     firsts = np.flatnonzero(opens)
     bounds = np.append(firsts, len(starts))
     spaced = np.append(opens[1:] | (starts[1:] > ends[:-1]), True)[: len(starts)]
     sensed = annotations >= 0
-    forms = mapped(block.cut(starts, ends), _on_one_line)
+    forms = mapped(block.cut(starts, ends), _form)
     lines = joined(
         np.arange(len(starts)) - np.repeat(firsts, np.diff(bounds)) + 1,
         "\t",
@@ -57,20 +72,28 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
         compute.if_else(sensed & ~spaced, "|SpaceAfter=No\n", "\n"),
     )
     text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))
-    names = [_on_one_line(name) for name in block.names]
+    names = [_identifier(name) for name in block.names]
     headers = pyarrow.array([f"# newdoc id = {name}\n" for name in names]).take(documents[firsts])
     is_new = np.diff(documents[firsts], prepend=0 if block.first_char else -1) != 0
     return joined(
         compute.if_else(is_new, headers, ""),
         "# sent_id = ",
-        pyarrow.array([name.replace(" ", "_") for name in names]).take(documents[firsts]),
+        pyarrow.array(names).take(documents[firsts]),
         *("-", numbers[firsts] + block.first_sentence, "\n# text = ", _grouped(text, bounds)),
         *("\n", _grouped(lines, bounds), "\n"),
     )
 
 
-def _on_one_line(text: str) -> str:
-    return " ".join(text.split())
+def _form(text: str) -> str:
+    """Put a token on one line, in NFC. An imported annotation may cover nothing but spaces."""
+    return unicodedata.normalize("NFC", " ".join(text.split())) or "_"
+
+
+def _identifier(name: str) -> str:
+    """Percent-encode what an id can't hold, so that different names stay different."""
+    escaped = _UNFIT_FOR_AN_ID.sub(lambda unfit: quote(unfit[0], safe=""), name)
+    # Normalising would give two names one id.
+    return escaped if unicodedata.is_normalized("NFC", escaped) else quote(name, safe="")
 
 
 def _confidence(confidence: float) -> str:
@@ -83,16 +106,16 @@ def _grouped(strings: Any, bounds: Array) -> Any:
 
 
 @kernel
-def _spans(tokens: tuple[Array, ...], annotated_starts: Array, annotated_ends: Array) -> Array:
+def _spans(words: _Words, annotated_starts: Array, annotated_ends: Array) -> Array:
     """Cut text into annotations, other words and marks.
 
     Returns (5, spans): start, end, annotation or -1, document, and sentence.
     """
-    codes, char_bounds, bounds, starts, ends, gaps = tokens
+    codes, bounds, starts = words.codes, words.bounds, words.starts
     spans = np.empty((len(codes), 5), np.int64)  # pages that are never written cost nothing
     n = annotation = 0
     for document in range(len(bounds) - 1):
-        at, limit = char_bounds[document], char_bounds[document + 1]
+        at, limit = words.char_bounds[document], words.char_bounds[document + 1]
         word, counted, last_word = bounds[document], bounds[document] + 1, bounds[document + 1]
         sentence, run_end = 0, at
         while at < limit:
@@ -107,7 +130,7 @@ def _spans(tokens: tuple[Array, ...], annotated_starts: Array, annotated_ends: A
             while run_end < limit and not _SPACES[min(codes[run_end], len(_SPACES) - 1)]:
                 run_end += 1
             while counted < last_word and starts[counted] < run_end:
-                sentence += gaps[counted] == SENTENCE
+                sentence += words.gaps[counted] == SENTENCE
                 counted += 1
             while word < last_word and starts[word] < at:
                 word += 1
@@ -116,7 +139,11 @@ def _spans(tokens: tuple[Array, ...], annotated_starts: Array, annotated_ends: A
                 annotation += 1
             else:
                 is_word = word < last_word and starts[word] == at
-                end, own = min(ends[word] if is_word else at + 1, following), -1
+                end, own = min(words.ends[word] if is_word else at + 1, following), -1
+                while (
+                    end < min(following, limit) and _COMBINES[min(codes[end], len(_COMBINES) - 1)]
+                ):
+                    end += 1
             spans[n, 0], spans[n, 1], spans[n, 2] = at, end, own
             spans[n, 3], spans[n, 4] = document, sentence
             n, at = n + 1, end

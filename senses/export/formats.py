@@ -9,6 +9,7 @@ import pyarrow
 from pyarrow import compute, csv, parquet
 
 from senses.annotations.reading import StoredDocuments, in_sections, read_job
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.export import conllu, strings
 from senses.export.strings import joined, mapped
@@ -57,7 +58,7 @@ def export(derived: DerivedTables, job: str, format: str, output: IO[bytes]) -> 
 
 def sense_tokens(derived: DerivedTables) -> Formatter:
     """Give each document as a list of `word#offset#pos` tokens."""
-    rows = derived.rows("SELECT wordnet_offset, pos FROM senses.synset ORDER BY id")
+    rows = derived.rows(statements("export")["offsets"].as_string())
     endings = pyarrow.array([offsets.token("", *row) for row in rows])
 
     def lists(block: StoredDocuments) -> Any:

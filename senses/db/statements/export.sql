@@ -1,0 +1,2 @@
+-- name: offsets
+SELECT wordnet_offset, pos FROM senses.synset ORDER BY id;
