@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from senses.runtime import generations
-from tests.support import ROOT, needs_root
+from tests.support import ROOT
 
 PLACE = "from senses.runtime import folders; print(folders.derived('t'), flush=True)"
 
@@ -26,8 +26,9 @@ def site(scratch, monkeypatch):
     return scratch
 
 
-def python(code):
-    return subprocess.check_output([sys.executable, "-B", "-c", code], text=True).strip()
+def python(code, *launcher):
+    command = [*launcher, sys.executable, "-B", "-c", code]
+    return subprocess.check_output(command, text=True).strip()
 
 
 def edit(file):
@@ -67,19 +68,23 @@ def test_other_installations_and_other_data_go_after_a_month_unused(tmp_path):
     assert set(tmp_path.rglob("*")) == {ours, *fresh}
 
 
-@needs_root
+@pytest.mark.skipif(
+    os.geteuid() == 0 and not shutil.which("setpriv"), reason="root may write anywhere"
+)
 def test_a_read_only_installation_keeps_kernels_in_the_cache_and_sees_other_files_change(site):
     header = "from senses.runtime.arrays import kernel\n"
     (site / "senses/outer.py").write_text(
         f"{header}from senses.inner import inner\n@kernel\ndef outer(): return inner()"
     )
-    (site / "cache").mkdir()
-    shutil.chown(site / "cache", "nobody")
-    # Python itself may lie where only root can go, so Numba is made to load all that it needs first.
-    code = """import numba, os, pwd, senses.runtime.generations
-numba.njit(lambda: 1)(); os.environ["HOME"] = "/nonexistent"; os.setuid(pwd.getpwnam("nobody").pw_uid)
-from senses.outer import outer; print(outer())"""
-    for number in ("1", "2"):
-        (site / "senses/inner.py").write_text(f"{header}@kernel\ndef inner(): return {number}")
-        assert python(code) == number
-        assert len(list(site.glob("cache/kernels/senses.outer-*/*/*.nbi"))) == 1
+    (site / "senses/inner.py").touch()
+    launcher = ["env", f"HOME={site}/senses/no-home"]
+    if os.geteuid() == 0:
+        launcher += ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    (site / "senses").chmod(0o555)
+    try:
+        for number in ("1", "2"):
+            (site / "senses/inner.py").write_text(f"{header}@kernel\ndef inner(): return {number}")
+            assert python("from senses.outer import outer; print(outer())", *launcher) == number
+            assert len(list(site.glob("cache/kernels/senses.outer-*/*/*.nbi"))) == 1
+    finally:
+        (site / "senses").chmod(0o755)

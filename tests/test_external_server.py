@@ -209,6 +209,7 @@ def test_a_pooler_in_transaction_mode(external, second, scratch):
     program = shutil.which("pgbouncer", path="/usr/sbin:/usr/bin")
     if not program:
         pytest.skip("PgBouncer isn't installed")
+    rows(external, "ALTER ROLE owner SET idle_session_timeout = '1h'")
     pooler = free_port()
     (scratch / "users").write_text(f'"owner" "{PASSWORD}"\n')
     (scratch / "ini").write_text(
@@ -226,7 +227,10 @@ def test_a_pooler_in_transaction_mode(external, second, scratch):
             url = external.replace(f":{port}/", f":{pooler}/")
             with Store(url) as store:
                 store.annotate([Document("d", prose(30, 1))], "fast", job="pooled")
-                assert len({store.similarity("dog.n.01", "cat.n.01") for _ in range(30)}) == 1
+                assert {store.similarity("dog.n.01", "cat.n.01", "path") for _ in range(30)} == {
+                    1 / 3
+                }
+                assert value(store, "SHOW idle_session_timeout") == "1h"  # nothing was left set
                 store.remove_job("pooled")
             assert cli_json("nearest", "dog.n.01", "-k", 2, url=url)
             assert value(external, "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'") == 0

@@ -14,6 +14,7 @@ from sqlalchemy import text
 
 from senses import InputError, Store
 from senses.db.connection import connect
+from senses.runtime.workers import process_pool
 from tests.conftest import database
 from tests.support import rows, value, wait_until
 
@@ -58,6 +59,16 @@ def test_forks_and_their_parent_each_get_their_own_answers(shared):
     assert [process.exitcode for process in children] == [0] * 4
     assert backend in dict(rows(shared, BACKENDS))  # no child has closed it
     engine.dispose()
+
+
+def test_a_pools_worker_may_start_workers_of_its_own():
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(in_a_worker).get(60) == 7
+
+
+def in_a_worker():
+    with process_pool(1) as workers:
+        return workers.submit(abs, -7).result()
 
 
 def test_a_used_store_pickles_and_its_copies_leave_no_connections(tiny_url):

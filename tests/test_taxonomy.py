@@ -112,6 +112,7 @@ def test_measures_are_symmetric(store, measure):
     ]
     pairs = [*pairwise(names), *zip(names, names[::-1], strict=True)]
     scores = store.similarities(pairs, measure)
+    assert len(set(scores)) > 10  # undefined everywhere would be symmetric too
     assert scores == pytest.approx(
         store.similarities([(b, a) for a, b in pairs], measure), abs=1e-12
     )

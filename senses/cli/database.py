@@ -11,9 +11,10 @@ from typer import Argument, Option
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
 from senses.cli.output import harmless, print_json, say
-from senses.errors import InputError
+from senses.errors import DatabaseError, InputError
 
 if TYPE_CHECKING:
+    from senses.db.connection import Database
     from senses.db.embedded import EmbeddedServer
 
 db = typer.Typer(no_args_is_help=True, help="Manage the server, readers and backups.")
@@ -32,12 +33,25 @@ def _embedded() -> "EmbeddedServer":
     return server
 
 
+def _opened(database: "Database") -> str:
+    """Return the URL for clients of SQL, who get an embedded store with this release's functions."""
+    from senses.db import schema
+
+    address = database.url()
+    if database.embedded:
+        try:
+            schema.edition(database)
+        except DatabaseError as error:  # psql may be just what is needed to look into it
+            say(f"The store wasn't upgraded. {error}")
+    return address
+
+
 @db.command("url")
 def url_(role: Role = None, url: shared.Url = None) -> None:
     """Print a libpq URL, without any password. Starts the embedded server if need be."""
     from senses.db.connection import Database, without_password
 
-    print(without_password(Database(url).url(), role)[0])
+    print(without_password(_opened(Database(url)), role)[0])
 
 
 @db.command()
@@ -50,6 +64,8 @@ def start(
     port: Annotated[int, Option(min=1, max=65535)] = 5432,
 ) -> None:
     """Start the embedded server."""
+    from senses.db.connection import Database
+
     server = _embedded()
     if listen:
         server.listen(host, port)
@@ -61,6 +77,7 @@ def start(
     else:
         server.ensure_running()
         say(f"The server is running in {server.home}.")
+    _opened(Database())
 
 
 @db.command()
@@ -120,7 +137,7 @@ def psql(context: typer.Context, role: Role = None, url: shared.Url = None) -> N
     from senses.runtime import folders
 
     database = Database(url)
-    address, password = without_password(database.url(), role)
+    address, password = without_password(_opened(database), role)
     installed = None if database.embedded else shutil.which("psql")
     program = installed or EmbeddedServer(folders.home()).program("psql")
     secret = {"PGPASSWORD": password} if password and not role else {}  # `ps` shows arguments

@@ -1,5 +1,6 @@
 """Pools of threads, and of worker processes that end with their parent."""
 
+import multiprocessing
 import os
 import signal
 import threading
@@ -33,6 +34,9 @@ def cores() -> int:
 @contextmanager
 def process_pool(workers: int) -> Iterator[Executor]:
     """Run workers until the block ends; work that is unfinished by then is dropped."""
+    # A worker of multiprocessing's Pool may have no children, lest they outlive it. Ours don't.
+    this = multiprocessing.current_process()
+    was_daemon, this.daemon = this.daemon, False
     pool = loky.ProcessPoolExecutor(
         workers,
         initializer=_follow,
@@ -48,6 +52,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+        this.daemon = was_daemon
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
