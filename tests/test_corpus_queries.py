@@ -90,6 +90,7 @@ def test_endless_paragraphs_are_cut_and_lose_no_word(tiny, text):
 
 def test_similar_documents(zoo):
     assert names(zoo.similar_documents("zoo", "pets")) == ["terriers", "office"]
+    assert names(zoo.similar_documents("zoo", "office", metadata={"year": 2021})) == ["pets"]
     with pytest.raises(NotFoundError, match="no such document"):
         zoo.similar_documents("zoo", "other")
 

@@ -1,6 +1,8 @@
 import json
 import subprocess
+from decimal import Decimal
 
+import numpy as np
 import psycopg
 import pytest
 
@@ -83,33 +85,6 @@ def test_a_method_of_ones_own_runs_in_workers(tiny):
     ) == [("bank.n.02", None, 3)]
 
 
-def test_a_second_run_does_only_what_changed(tiny, tmp_path):
-    for name in "abc":
-        (tmp_path / f"{name}.txt").write_text(prose(5, name))
-    job = tiny.annotate(tmp_path, "fast").job
-    assert job == f"{tmp_path.name}-fast"
-    (tmp_path / "a.txt").write_text("A river.")
-    (tmp_path / "b.txt").unlink()
-    (tmp_path / "d.txt").write_text("A cat.")
-    summary = tiny.annotate(tmp_path, "fast")
-    assert (summary.documents, summary.unchanged, summary.pruned) == (2, 1, 0)
-    assert stored(tiny, job).keys() == {"a.txt", "b.txt", "c.txt", "d.txt"}
-    assert tiny.annotate(tmp_path, "fast", prune=True).pruned == 1
-    tiny.annotate(tmp_path, "fast", job="fresh")
-    assert contents(tiny, job) == contents(tiny, "fresh")
-
-
-def test_prune_spares_what_could_not_be_read(tiny, tmp_path):
-    (tmp_path / "a.jsonl").write_text('{"id": 1, "text": "dog"}\n{"id": 2, "text": "cat"}\n')
-    tiny.annotate(tmp_path, "fast", job="j")
-    (tmp_path / "a.jsonl").write_text('{"id": 1, "text": "dog"}\n{"id": 2, "te')
-    assert tiny.annotate(tmp_path, "fast", job="j", prune=True).pruned == 0
-    (tmp_path / "a.jsonl").unlink()
-    with pytest.raises(InputError, match="nothing to read"):
-        tiny.annotate(tmp_path, "fast", job="j", prune=True)
-    assert stored(tiny, "j") == {"1": "dog", "2": "cat"}
-
-
 def test_other_settings_or_another_corpus_are_refused(tiny, tmp_path):
     for folder in ("one/data", "two/data"):
         (tmp_path / folder).mkdir(parents=True)
@@ -138,8 +113,7 @@ def test_two_documents_of_one_name_are_both_kept(tiny, caplog):
 
 def test_failures_are_stored_counted_and_in_the_exit_status(tiny_url, tmp_path):
     (tmp_path / "a.jsonl").write_bytes(
-        '{"text": "café dog", "note": "a\\u0000b"}\n'.encode()
-        + b'{"text": "\xe9"}\n{"text": "\\ud800"}\n'
+        '{"text": "café dog", "note": "a\\u0000b"}\n'.encode() + b'{"text": 1}\n{"text": "\n'
     )
     (tmp_path / "b\x1b[2J.bin").write_bytes(bytes(64))
     result = cli(
@@ -219,8 +193,86 @@ def test_removing_a_job_drops_its_tables(tiny):
         tiny.remove_job("gone")
 
 
+def test_metadata_keeps_numbers_of_every_kind(tiny):
+    given = {
+        "long": 2**70 + 1,
+        "price": Decimal("19.990000000000000001"),
+        "count": np.int64(3),
+        "share": np.float32(0.1),
+        "flags": np.array([True]),
+        "missing": Decimal("NaN"),
+        "half": "\ud83d",
+    }
+    tiny.annotate([Document("d\ud83d", "A dog \ud83d", given)], "first-sense", job="j")
+    assert stored(tiny, "j") == {"d\ufffd": "A dog \ufffd"}
+    found = json.loads(
+        value(tiny, "SELECT metadata::text FROM senses.documents"), parse_float=Decimal
+    )
+    assert found == given | {
+        "share": Decimal("0.1"),
+        "flags": [True],
+        "missing": None,
+        "half": "\ufffd",
+    }
+    for key in ("long", "price", "count"):
+        assert tiny.find_documents("dog.n.01", metadata={key: given[key]})
+
+
+def test_a_short_text_and_then_many_pictures(tiny, tmp_path):
+    (tmp_path / "a.txt").write_text("A dog.")
+    for number in range(1001):
+        (tmp_path / f"p{number}.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0")
+    assert tiny.annotate(tmp_path, "first-sense", job="j").failures == 1001
+    assert stored(tiny, "j") == {"a.txt": "A dog."}
+
+
+def test_a_job_of_other_weights_is_redone_while_readers_see_the_old_rows(
+    tiny, tiny_url, tmp_path, monkeypatch
+):
+    records = [{"id": i, "text": prose(3, i), "year": 2000 + i} for i in range(6)]
+    (tmp_path / "page.html").write_text("<p>A <b>bank</b>.</p>")
+    for version in (records[1:], records):
+        (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, version)))
+        tiny.annotate(tmp_path, "first-sense", job="j")
+    tiny.annotate(tmp_path, "mssa", job="fresh", window=2)
+    rows(
+        tiny,
+        """UPDATE senses.job SET settings = settings || '{"fast_weights": "old"}' WHERE name = 'j'""",
+    )
+    with pytest.raises(InputError, match="annotate --job j --reannotate"):
+        tiny.annotate(tmp_path, "first-sense", job="j")
+    before, complete = contents(tiny, "j"), work.Assignment.complete
+
+    def failing(self, batch):
+        if "4" in batch.names:
+            raise KeyboardInterrupt
+        return complete(self, batch)
+
+    monkeypatch.setattr("senses.jobs.annotating._QUICK_BATCH", 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(work.Assignment, "complete", failing)
+        tiny.annotate(job="j", method="mssa", window=2, reannotate=True)
+    assert contents(tiny, "j") == before
+    assert {line.job for line in tiny.concordance("entity.n.01", k=999, below=True)} == {
+        "j",
+        "fresh",
+    }
+    assert rows(tiny, "SELECT DISTINCT job FROM senses.annotations ORDER BY 1") == [
+        ("fresh",),
+        ("j",),
+    ]
+    resumed = tiny.annotate(job="j", method="mssa", window=2, reannotate=True)
+    assert resumed.unchanged >= 3 and resumed.unchanged + resumed.replaced == 7
+    assert cli_json("annotate", "--job", "j", "--reannotate", url=tiny_url)["method"] == "mssa"
+    assert contents(tiny, "j") == contents(tiny, "fresh")
+    lines = [tiny.concordance("entity.n.01", job, k=99, below=True) for job in ("j", "fresh")]
+    assert [line[1:] for line in lines[0]] == [line[1:] for line in lines[1]]
+    assert tiny.annotate(tmp_path, "mssa", job="j", window=2, prune=True).unchanged == 7
+    assert value(tiny, "SELECT count(*) FROM senses.document") == 14
+
+
 def test_a_long_job_mentions_the_fast_method_once(tiny, monkeypatch, caplog):
-    monkeypatch.setattr("senses.jobs.run._LONG_JOB", 0)
-    monkeypatch.setattr("senses.jobs.run._SLOW_BATCH", 10)
+    monkeypatch.setattr("senses.jobs.annotating._LONG_JOB", 0)
+    monkeypatch.setattr("senses.jobs.annotating._SLOW_BATCH", 10)
     tiny.annotate([Document(str(i), "dog") for i in range(3)])
     assert caplog.text.count("--method fast") == 1

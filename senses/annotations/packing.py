@@ -1,20 +1,18 @@
 """Packing annotated text into the rows of `passage`, and into document vectors."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from senses.annotations.layout import MASKS, SHIFTS, Fields
+from senses.db.statements import statements
 from senses.runtime.arrays import Array, kernel
 from senses.tagging.annotator import Annotations
 from senses.tagging.derived import DerivedTables
 
 # Bytes of text and annotations in a row. Four rows then fill a page, and none is compressed.
 _ROW_BYTES, _ANNOTATION_BYTES = 1920, 12
-# The bit fields of a detail, lowest first; senses._annotation reads them.
-_LENGTH, _TOKEN, _SENTENCE, _MEMBER, _CONFIDENCE = 11, 21, 32, 43, 51
-_NO_CONFIDENCE = 1023
 
 
 class Passages(NamedTuple):
@@ -29,39 +27,64 @@ class Passages(NamedTuple):
     details: Array
     sizes: Array  # (sections, 4) characters, tokens, sentences and annotations
     vectors: Array  # (sections, 384) sums over the annotations
+    foreign: Array  # (sections,) whether it isn't English
+
+
+class Details(NamedTuple):
+    """The fields of `layout.Fields`, an item an annotation."""
+
+    start: Array
+    length: Array
+    token: Array
+    sentence: Array
+    member: Array
+    confidence: Array  # NaN where there is none
+
+
+class _Text(NamedTuple):
+    codes: Array  # (characters,)
+    char_bounds: Array  # (sections + 1,)
+    token_bounds: Array  # (sections + 1,)
+    sentences: Array  # (tokens,)
+
+
+class _Spans(NamedTuple):
+    bounds: Array  # (sections + 1,) into the rest
+    firsts: Array  # tokens
+    starts: Array
+    ends: Array
 
 
 def pack(annotations: Annotations, derived: DerivedTables) -> Passages:
     tokens, inventory, senses = annotations.tokens, derived.inventory, annotations.senses
     text = np.frombuffer(bytearray(tokens.text.encode()), np.uint8)
-    thousandths = np.nan_to_num(np.rint(annotations.confidences * 1000), nan=_NO_CONFIDENCE)
+    thousandths = np.nan_to_num(np.rint(annotations.confidences * 1000), nan=MASKS.confidence)
     details = (
-        thousandths.astype(np.int64) << _CONFIDENCE
-        | inventory.members[senses].astype(np.int64) << _MEMBER
+        thousandths.astype(np.int64) << SHIFTS.confidence
+        | inventory.members[senses].astype(np.int64) << SHIFTS.member
     )
     synsets = inventory.synsets[senses]
     last_sentences = np.append(tokens.sentences, -1)[tokens.bounds[1:] - 1] + 1
     counts = [np.diff(bounds) for bounds in (tokens.char_bounds, tokens.bounds, annotations.bounds)]
     sizes = np.stack([counts[0], counts[1], last_sentences * (counts[1] > 0), counts[2]], axis=1)
     owners, positions, text_offsets, offsets = _cut(
-        (tokens.codes, tokens.char_bounds, tokens.bounds, tokens.sentences),
-        (annotations.bounds, annotations.firsts, annotations.starts, annotations.ends),
+        _Text(tokens.codes, tokens.char_bounds, tokens.bounds, tokens.sentences),
+        _Spans(annotations.bounds, annotations.firsts, annotations.starts, annotations.ends),
         details,
+        SHIFTS,
         len(text) + _ANNOTATION_BYTES * len(senses),
     )
     vectors = _sums(annotations.bounds, synsets, _topic_vectors(derived))
+    foreign = np.zeros(len(sizes), bool)
     return Passages(
-        owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors
+        owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors, foreign
     )
 
 
-def unpack(details: Array) -> tuple[Array, ...]:
-    """Return start, length, token and sentence within the row, member, and confidence."""
-    shifts = (0, _LENGTH, _TOKEN, _SENTENCE, _MEMBER, _CONFIDENCE, 63)
-    *fields, thousandths = (
-        details >> low & (1 << high - low) - 1 for low, high in pairwise(shifts)
-    )
-    return *fields, np.where(thousandths == _NO_CONFIDENCE, np.nan, thousandths / 1000)
+def unpack(details: Array) -> Details:
+    raw = Details(*(details >> shift & mask for shift, mask in zip(SHIFTS, MASKS, strict=True)))
+    is_missing = raw.confidence == MASKS.confidence
+    return raw._replace(confidence=np.where(is_missing, np.nan, raw.confidence / 1000))
 
 
 def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Array, Array]:
@@ -79,7 +102,7 @@ def _topic_vectors(derived: DerivedTables) -> Array:
     """Return the default vectors, weighted as in a document's vector, in one byte a number."""
 
     def compute() -> dict[str, Array]:
-        query = "SELECT senses._topic_weight(id) FROM senses.synset ORDER BY id"
+        query = statements("annotations")["topic_weights"].as_string()
         vectors = derived.synset_vectors() * 500 * np.array(derived.rows(query), np.float32)
         return {"vectors": np.clip(np.rint(vectors), -127, 127).astype(np.int8)}
 
@@ -108,14 +131,15 @@ def _width(code: int) -> int:
 
 @kernel
 def _cut(
-    tokens: tuple[Array, Array, Array, Array],
-    annotations: tuple[Array, Array, Array, Array],
-    details: Array,
-    size: int,
+    text: _Text, spans: _Spans, details: Array, shifts: Fields, size: int
 ) -> tuple[Array, Array, Array, Array]:
     """Cut rows, never within a word, and add each annotation's place in its row to `details`."""
-    codes, char_bounds, token_bounds, sentences = tokens
-    bounds, firsts, starts, ends = annotations
+    char_bounds, sentences, bounds, firsts = (
+        text.char_bounds,
+        text.sentences,
+        spans.bounds,
+        spans.firsts,
+    )
     most = len(bounds) + 2 * size // _ROW_BYTES + 2
     owners, positions = np.empty(most, np.int64), np.zeros((most, 3), np.int64)
     text_offsets, offsets = np.zeros(most + 1, np.int64), np.zeros(most + 1, np.int64)
@@ -125,26 +149,26 @@ def _cut(
         while at < end:
             start, first, room = at, i, _ROW_BYTES
             while at < end:
-                annotated = i < bounds[section + 1] and starts[i] == at
-                stop = ends[i] if annotated else at + 1
+                annotated = i < bounds[section + 1] and spans.starts[i] == at
+                stop = spans.ends[i] if annotated else at + 1
                 width = 0
                 for character in range(at, stop):
-                    width += _width(codes[character])
+                    width += _width(text.codes[character])
                 room -= width + annotated * _ANNOTATION_BYTES
                 if room < 0 and at > start:
                     break
                 if annotated:
                     details[i] |= (
-                        (at - start)
-                        | (stop - at) << _LENGTH
-                        | (firsts[i] - firsts[first]) << _TOKEN
+                        (at - start) << shifts.start
+                        | (stop - at) << shifts.length
+                        | (firsts[i] - firsts[first]) << shifts.token
+                        | (sentences[firsts[i]] - sentences[firsts[first]]) << shifts.sentence
                     )
-                    details[i] |= (sentences[firsts[i]] - sentences[firsts[first]]) << _SENTENCE
                     i += 1
                 at, byte = stop, byte + width
             owners[row], positions[row, 0] = section, start - char_bounds[section]
             if i > first:
-                positions[row, 1] = firsts[first] - token_bounds[section]
+                positions[row, 1] = firsts[first] - text.token_bounds[section]
                 positions[row, 2] = sentences[firsts[first]]
             row += 1
             text_offsets[row], offsets[row] = byte, i

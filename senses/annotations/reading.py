@@ -12,11 +12,13 @@ from psycopg import sql
 from senses.annotations import packing
 from senses.db import partitions
 from senses.db.connection import connect, long_transaction
+from senses.db.statements import statements
 from senses.runtime.arrays import Array, offsets_of
 from senses.wsd.inventory import Inventory
 from senses.wsd.sections import SECTION, section_bounds
 from senses.wsd.tokens import tokenise
 
+_SQL = statements("annotations")
 _BLOCK = 2_000_000  # characters
 _ARRAY_HEADER = 20  # bytes, in array_send's output
 
@@ -73,16 +75,13 @@ def read_job(
     senses = np.zeros((len(inventory.synset_names), int(inventory.members.max()) + 1), np.int32)
     senses[inventory.synsets, inventory.members] = np.arange(len(inventory.synsets))
     with connect(url) as connection, long_transaction(connection):
-        [(job,)] = connection.execute("SELECT senses._job_id(%s)", [name])
-        query = sql.SQL("""
-            SELECT d.name, d.metadata::text, coalesce(text, ''), array_send(synsets), array_send(details),
-                   coalesce(start_char, 0), coalesce(token_index, 0), coalesce(sentence, 0)
-            FROM {} d LEFT JOIN {} p ON p.document = d.id ORDER BY {}, start_char""")
-        connection.execute("SET LOCAL enable_hashjoin = off")  # both keys are in this order already
+        [(job, shelf, is_reordered)] = connection.execute(_SQL["find_job"], [name])
+        order = "d.name" if by_name else "coalesce(place, id)" if is_reordered else "id"
+        tables = {parent: partitions.table(parent, shelf) for parent in partitions.OWNED["job"]}
+        connection.execute(_SQL["prefer_index_order"])
         with connection.cursor("job", binary=True) as cursor:
             cursor.itersize = 2000
-            tables = (partitions.table(parent, job) for parent in ("document", "passage"))
-            cursor.execute(query.format(*tables, sql.Identifier("name" if by_name else "id")))
+            cursor.execute(_SQL["read_job"].format(job=job, order=sql.SQL(order), **tables))
             documents: list[list[Any]] = []
             length = 0
             for _, rows in groupby(cursor, itemgetter(0)):
@@ -127,13 +126,16 @@ def _unpack(documents: list[list[Any]], senses: Array) -> StoredDocuments:
 
     counts = np.array([len((row[3] or b"")[_ARRAY_HEADER:]) // 8 for row in rows])
     start, token, sentence = np.repeat(np.array([row[5:] for row in rows]), counts, axis=0).T
-    offset, length, tokens, sentences, members, confidences = packing.unpack(elements(4, ">i8"))
+    details = packing.unpack(elements(4, ">i8"))
     return StoredDocuments(
         [document[0][0] for document in documents],
         ["".join(row[2] for row in document) for document in documents],
         [document[0][1] for document in documents],
         offsets_of(counts)[offsets_of(np.array([len(document) for document in documents]))],
-        *(start + offset, start + offset + length, token + tokens, sentence + sentences),
-        senses[elements(3, ">i4"), members],
-        confidences,
+        start + details.start,
+        start + details.start + details.length,
+        token + details.token,
+        sentence + details.sentence,
+        senses[elements(3, ">i4"), details.member],
+        details.confidence,
     )

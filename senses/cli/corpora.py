@@ -13,17 +13,19 @@ from senses.cli.output import HarmlessOutput, cell, harmless, plain, print_json,
 from senses.errors import InputError
 
 if TYPE_CHECKING:
-    from senses.jobs.run import JobSummary
+    from senses.jobs.annotating import JobSummary
     from senses.results import JobFailure
 
 JobName = Annotated[
     str | None, Option(metavar="NAME", help="[default: the corpus's name and the method's]")
 ]
 _FAILURES_SHOWN = 10
+_COUNTS = ("added", "replaced", "unchanged", "renamed", "pruned", "not_english", "failures")
 
 
 @app.command()
 def annotate(
+    context: typer.Context,
     paths: Annotated[
         list[str] | None, Argument(metavar="[PATH]...", help="The same as --corpus.")
     ] = None,
@@ -41,7 +43,8 @@ def annotate(
     format: Annotated[
         str | None,
         Option(
-            help="text, lines (a document a line), markdown, html, jsonl, json, csv, tsv, parquet, "
+            help="text, lines (a document a line), markdown, html, jsonl, json, csv, tsv, "
+            "plain-tsv, quoted-tsv, parquet, xlsx, docx, pdf, epub, eml, mbox, conllu, "
             "wikiextractor or mediawiki. [default: by suffix and content]"
         ),
     ] = None,
@@ -52,6 +55,14 @@ def annotate(
     encoding: shared.Encoding = None,
     prune: Annotated[
         bool, Option("--prune", help="Remove documents that the corpus no longer has.")
+    ] = False,
+    reannotate: Annotated[
+        bool,
+        Option(
+            "--reannotate",
+            help="Redo --job from its stored text with today's weights, by its own method unless "
+            "--method is given.",
+        ),
     ] = False,
     workers: shared.Workers = None,
     scheduler: Annotated[
@@ -73,24 +84,32 @@ def annotate(
         "id_field": id_field,
     }
     choosing: dict[str, Any] = {
+        "method": method,
         "model": model,
         "window": window,
         "stopwords": stopwords,
         "weights": weights,
     }
+    # What isn't typed is left to `annotate`, which takes it from a job that it redoes.
+    typed = {name: value for name, value in choosing.items() if _is_typed(context, name)}
     with open_store(url) as store:
         summary = store.annotate(
             [*(corpus or []), *(paths or [])] or None,
-            method,
             job=job,
             workers=workers,
             scheduler=scheduler,
             prune=prune,
+            reannotate=reannotate,
             **reading,
-            **choosing,
+            **typed,
         )
         failures = store.failures(summary.job, _FAILURES_SHOWN) if summary.failures else []
     _report(summary, failures, as_json=as_json)
+
+
+def _is_typed(context: typer.Context, option: str) -> bool:
+    source = context.get_parameter_source(option)
+    return source is not None and source.name != "DEFAULT"
 
 
 @app.command("import")
@@ -122,10 +141,11 @@ def _report(summary: "JobSummary", failures: list["JobFailure"], *, as_json: boo
         counts = plain(summary)
 
         def counted(name: str) -> str:
-            return f"{counts[name]:,} {name.removesuffix('s') if counts[name] == 1 else name}"
+            label = name.removesuffix("s") if counts[name] == 1 else name
+            return f"{counts[name]:,} {label.replace('not_english', 'not in English')}"
 
         done = ", ".join(map(counted, ("documents", "words", "annotations")))
-        others = filter(counts.get, ("unchanged", "renamed", "pruned", "failures"))
+        others = filter(counts.get, _COUNTS)
         print(
             f"Job {harmless(summary.job)}: {done} in {summary.seconds:.1f} s"
             + "".join(f", {counted(name)}" for name in others)

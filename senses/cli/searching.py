@@ -113,11 +113,12 @@ def find(
     """Rank the documents that are about some synsets."""
     if bool(synsets) == bool(like) or (like and not job):
         raise InputError("Name some synsets, or else give --like DOCUMENT and --job.")
+    if like and (match_all or not below or min_confidence):
+        raise InputError("--all, --exact and --min-confidence go with synsets, not with --like.")
     with open_store(url) as store:
         if like and job:
-            return print_table(
-                store.similar_documents(job, like, k), "document score", as_json=as_json
-            )
+            similar = store.similar_documents(job, like, k, metadata=_json_object(metadata))
+            return print_table(similar, "document score", as_json=as_json)
         rows = store.find_documents(
             synsets or [],
             job,
@@ -134,9 +135,10 @@ def find(
 
 def _json_object(text: str | None) -> dict[str, Any] | None:
     import json
+    from decimal import Decimal
 
     try:
-        return None if text is None else dict(json.loads(text))
+        return None if text is None else dict(json.loads(text, parse_float=Decimal))
     except (ValueError, TypeError):
         raise InputError("""--metadata takes a JSON object, as in '{"year": 2020}'.""") from None
 

@@ -30,6 +30,13 @@ class Failure(NamedTuple):
     cause: str
 
 
+class BadRecord(NamedTuple):
+    """A failure that is confined to the record of this name; without a name, it may be any."""
+
+    name: str
+    failure: Failure
+
+
 class ReadOptions(NamedTuple):
     format: str | None = None
     encoding: str | None = None

@@ -1,4 +1,4 @@
-"""Finding a corpus's files, and reading them as one stream."""
+"""Finding a corpus's files, and reading them."""
 
 import glob
 import os
@@ -14,12 +14,24 @@ from senses.corpus.documents import Document, Failure, ReadOptions, UnreadableEr
 from senses.errors import InputError
 
 _MAGIC = re.compile("[*?[]")
+_DESCRIPTOR = re.compile("/dev/(stdin$|fd/)|/proc/[^/]+/fd/")
 
 
-class _File(NamedTuple):
+class File(NamedTuple):
     path: Path | None  # None is standard input
     name: str
     size: int
+    address: str  # the same however the file was asked for
+    root: str = ""  # the part of the address that was asked for; a stream has none
+
+    @property
+    def is_descriptor(self) -> bool:
+        """Tell whether the address, as /dev/stdin does, stands for something else in each run."""
+        return bool(_DESCRIPTOR.match(self.address))
+
+
+def printable(path: str | Path) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 class Files:
@@ -28,38 +40,54 @@ class Files:
     def __init__(self, paths: Sequence[str | Path], options: ReadOptions) -> None:
         formats.check(options)
         self._options = options
-        self._failures: list[Failure] = []
+        self.failures: list[Failure] = []
+        self.unlisted: set[str] = set()
+        """What couldn't be listed, and its addresses."""
+        self.folders: set[str] = set()
+        self.patterns: set[str] = set()
+        """The addresses that were listed: those below these folders, or that match these globs."""
         found = chain.from_iterable(self._find(str(path), len(paths) > 1) for path in paths)
-        self._files = list({file.path: file for file in found}.values())
+        self.files = list({file.address: file for file in found}.values())
         self.is_live = any(
-            not file.path or file.path.is_fifo() for file in self._files if not file.size
+            not file.path or file.path.is_fifo() for file in self.files if not file.size
         )
-        self.size = None if self.is_live else sum(file.size for file in self._files)
+        self.size = None if self.is_live else sum(file.size for file in self.files)
         self._done = 0
         self._open: IO[bytes] | None = None
 
     def position(self) -> int:
         """Count the bytes read so far, as they lie on disk."""
-        return self._done + (self._open.tell() if self._open and not self.is_live else 0)
+        is_open = self._open and not self._open.closed and not self.is_live
+        return self._done + (self._open.tell() if self._open and is_open else 0)
 
     def __iter__(self) -> Iterator[Document | Failure]:
-        yield from self._failures
-        for file in self._files:
-            try:
-                with file.path.open("rb") if file.path else _standard_input() as self._open:
-                    yield from formats.read(self._open, file.name, file.path, self._options)
-            except (UnreadableError, UnicodeError) as error:
-                yield Failure(file.name, getattr(error, "line", None), str(error))
-            except OSError as error:
-                yield Failure(file.name, None, error.strerror or str(error))
-            self._open = None
+        return chain(self.failures, chain.from_iterable(map(self.read, self.files)))
+
+    def read(self, file: File, *, counted: bool = True) -> Iterator[Document | Failure]:
+        """Read one file. Unless it is `counted`, that is a look ahead, which is no progress."""
+        try:
+            with file.path.open("rb") if file.path else _standard_input() as raw:
+                before = _stamp(os.fstat(raw.fileno()))
+                if counted:
+                    self._open = raw
+                yield from formats.read(raw, file.name, file.path, self._options)
+            if file.path and file.root and _stamp(file.path.stat()) != before:
+                yield Failure(file.name, None, "changed while it was read; run this again")
+        except (UnreadableError, UnicodeError) as error:
+            yield Failure(file.name, getattr(error, "line", None), str(error))
+        except OSError as error:
+            yield Failure(file.name, None, error.strerror or str(error))
+        if counted:
             self._done += file.size
 
-    def _find(self, given: str, one_of_several: bool) -> Iterator[_File]:
+    def _find(self, given: str, one_of_several: bool) -> Iterator[File]:
         if given == "-":
-            yield _File(None, "stdin", 0)
+            yield File(None, "stdin", 0, "-")
             return
         path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100, as links keep their names
+        if _DESCRIPTOR.match(str(path)) or path.is_fifo():
+            yield File(path, printable(path.name), path.stat().st_size, printable(path))
+            return
         if given and path.exists():
             root, matches = (path if path.is_dir() else path.parent), [path]
             one_of_several = one_of_several and path.is_dir()
@@ -68,23 +96,40 @@ class Files:
             matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
             if not given or not matches:
                 raise InputError(f"{given!r} is no file or folder, and matches none.")
-        prefix = len(str(root.parent if one_of_several else root).rstrip("/")) + 1
+            self.patterns.add(printable(glob.escape(str(root.resolve())) / path.relative_to(root)))
+        real_root = printable(root.resolve()).rstrip("/") + "/"
+        prefix = printable(root.name) + "/" if one_of_several else ""
+        start = len(str(root).rstrip("/")) + 1
         for match in matches:
-            yield from self._walk(match, prefix, ())
+            if match.is_dir():
+                self.folders.add((real_root + printable(str(match)[start:])).rstrip("/") or "/")
+            for file, size in _walk(match, ()):
+                below = printable(str(file)[start:])
+                if isinstance(size, OSError):
+                    self.unlisted.add((real_root + below).rstrip("/"))
+                    name = (prefix + below).rstrip("/") or real_root
+                    self.failures.append(Failure(name, None, size.strerror or str(size)))
+                else:
+                    yield File(file, prefix + below, size, real_root + below, real_root)
 
-    def _walk(self, path: Path, prefix: int, above: tuple[Path, ...]) -> Iterator[_File]:
-        name = os.fsencode(str(path)[prefix:]).decode(errors="backslashreplace")
-        try:
-            if not path.is_dir():
-                size = path.stat().st_size
-                if size or not above or path.is_file():  # a pipe in a folder would never end
-                    yield _File(path, name, size)
-            elif (real := path.resolve()) not in above:
-                for child in sorted(os.listdir(path)):  # noqa: PTH208, as names sort faster
-                    if not child.startswith((".", "__MACOSX")):
-                        yield from self._walk(path / child, prefix, (*above, real))
-        except OSError as error:
-            self._failures.append(Failure(name, None, error.strerror or str(error)))
+
+def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, int | OSError]]:
+    """Yield each file with its size, and whatever can't be listed with the error."""
+    try:
+        if not path.is_dir():
+            size = path.stat().st_size
+            if size or not above or path.is_file():  # a pipe in a folder would never end
+                yield path, size
+        elif (real := path.resolve()) not in above:
+            for child in sorted(os.listdir(path)):  # noqa: PTH208, as names sort faster
+                if not child.startswith((".", "__MACOSX")):
+                    yield from _walk(path / child, (*above, real))
+    except OSError as error:
+        yield path, error
+
+
+def _stamp(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _standard_input() -> IO[bytes]:

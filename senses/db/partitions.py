@@ -1,67 +1,98 @@
-"""The tables that a job or a model owns. Removing one drops them, which frees their space.
+"""The tables that a model, or a shelf of jobs, owns. Dropping them frees their space.
 
 They are created apart and then attached, and detached concurrently before they are dropped:
 the plain commands would block the readers of every other job and model.
 """
 
+import logging
+import math
+import time
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
+import psycopg
 from psycopg import sql
 
 from senses.db.connection import Connection
+from senses.db.statements import statements
+
+log = logging.getLogger(__name__)
 
 OWNED = {
     "job": ("document", "passage"),
     "model": ("synset_vector", "word_vector", "sense_vector"),
 }
+_SQL = statements("partitions")
+_POLL, _SILENCE = 0.05, 1  # seconds between looks at the locks, and until a wait is mentioned
 
 
 def table(parent: str, owner: int) -> sql.Identifier:
     return sql.Identifier("senses", f"{parent}_{owner}")
 
 
+def owners(connection: Connection, kind: str) -> list[int]:
+    """List the numbers in the names of the tables that are in use."""
+    return [owner for (owner,) in connection.execute(_SQL[f"{kind}_owners"])]
+
+
+def _execute(connection: Connection, statement: str, parent: str, owner: int, **more: Any) -> None:
+    names = {"parent": sql.Identifier("senses", parent), "table": table(parent, owner)}
+    connection.execute(_SQL[statement].format(owner=owner, **names, **more))
+
+
 def create(connection: Connection, kind: str, owner: int) -> None:
     for parent in OWNED[kind]:
-        # The check spares ATTACH a scan; the target keeps whatever fits a page out of TOAST.
-        connection.execute(
-            sql.SQL(
-                "CREATE TABLE {} (LIKE {}, CHECK ({} = {})) WITH (toast_tuple_target = 8160)"
-            ).format(
-                table(parent, owner), sql.Identifier("senses", parent), sql.Identifier(kind), owner
-            )
-        )
+        # Asked for, because a backup is restored at its own revision.
+        [(key,)] = connection.execute(_SQL["key_column"], [f"senses.{parent}"])
+        _execute(connection, "create", parent, owner, key=sql.Identifier(key))
 
 
 def attach(connection: Connection, kind: str, owner: int) -> None:
     for parent in OWNED[kind]:
-        connection.execute(
-            sql.SQL("ALTER TABLE {} ATTACH PARTITION {} FOR VALUES IN ({})").format(
-                sql.Identifier("senses", parent), table(parent, owner), owner
-            )
-        )
+        _execute(connection, "attach", parent, owner)
 
 
 def analyse(connection: Connection, parent: str, owner: int, columns: Iterable[str]) -> None:
     names = sql.SQL(", ").join(map(sql.Identifier, columns))
-    connection.execute(sql.SQL("ANALYZE {} ({})").format(table(parent, owner), names))
+    _execute(connection, "analyse", parent, owner, columns=names)
 
 
-def drop_ownerless(connection: Connection, kind: str) -> None:
-    """Drop the tables of removed jobs or models, and finish any removal that was cut short."""
-    query = sql.SQL("""
-        SELECT named[1], named[2]::int, inhdetachpending
-        FROM pg_class LEFT JOIN pg_inherits ON inhrelid = oid,
-             regexp_match(relname, '^(.*)_([0-9]+)$') AS named
-        WHERE relnamespace = 'senses'::regnamespace AND relkind = 'r' AND named[1] = ANY (%s)
-          AND named[2]::int NOT IN (SELECT id FROM {})
-        ORDER BY inhdetachpending DESC""").format(sql.Identifier("senses", kind))
-    for parent, owner, pending in connection.execute(query, [list(OWNED[kind])]).fetchall():
-        if pending is not None:
-            connection.execute(
-                sql.SQL("ALTER TABLE {} DETACH PARTITION {} {}").format(
-                    sql.Identifier("senses", parent),
-                    table(parent, owner),
-                    sql.SQL("FINALIZE" if pending else "CONCURRENTLY"),
-                )
+def drop_ownerless(connection: Connection, kind: str, patience: float = math.inf) -> None:
+    """Drop the tables of removed jobs or models, and finish any removal that was cut short.
+
+    If readers take over `patience` seconds to finish, the tables are left for a later call.
+    """
+    query = _SQL["ownerless"].format(owners=_SQL[f"{kind}_owners"])
+    for parent, owner, is_pending in connection.execute(query, [list(OWNED[kind])]).fetchall():
+        locked = [f"senses.{parent}_{owner}"]
+        if is_pending is not None:
+            if not _outwait_readers(connection, [*locked, f"senses.{parent}"], patience):
+                return
+            with suppress(psycopg.errors.UndefinedTable):  # another command has done it
+                _execute(connection, "finish_detaching" if is_pending else "detach", parent, owner)
+        if not _outwait_readers(connection, locked, patience):
+            return
+        _execute(connection, "drop", parent, owner)
+
+
+def _outwait_readers(connection: Connection, tables: list[str], patience: float) -> bool:
+    """Wait until the transactions that hold some tables now have ended, and tell if they have.
+
+    This polls, because whatever comes later would queue behind a request for a lock.
+    """
+    began, has_spoken = time.monotonic(), False
+    holders = set(connection.execute(_SQL["holders"], [tables]))
+    while holders:
+        if (waited := time.monotonic() - began) >= patience:
+            return False
+        if waited > _SILENCE and not has_spoken:
+            has_spoken = True
+            log.warning(
+                "Waiting to free the space until a backup or an open transaction ends, in %s. "
+                "If you interrupt this, the same command finishes it.",
+                ", ".join(sorted(who for _, who in holders)),
             )
-        connection.execute(sql.SQL("DROP TABLE IF EXISTS {}").format(table(parent, owner)))
+        time.sleep(_POLL)
+        holders &= set(connection.execute(_SQL["holders"], [tables]))
+    return True

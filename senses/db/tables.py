@@ -20,7 +20,6 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
-    UniqueConstraint,
     func,
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
@@ -199,7 +198,7 @@ job = Table(
     "job",
     metadata,
     Column("id", Integer, Identity(), primary_key=True),
-    _required("name", _NAME, unique=True),
+    Column("name", _NAME, unique=True, comment="NULL hides the job from readers"),
     _required("settings", JSONB, comment="What decides the senses; it can't change"),
     _required("corpus", ARRAY(Text)),
     _required("run", Integer, server_default="0", comment="Only the latest run may commit"),
@@ -208,7 +207,29 @@ job = Table(
     _required("annotations", BigInteger, server_default="0"),
     _required("created_at", DateTime(timezone=True), server_default=func.now()),
     Column("finished_at", DateTime(timezone=True)),
-    comment="Annotation jobs. Each owns a partition of document and of passage.",
+    _required("shelf", Integer),
+    Column("hidden_name", _NAME, comment="The name of a job that is being removed"),
+    Column(
+        "replaces", Integer, comment="The job that this one redoes, and whose name it will take"
+    ),
+    _required(
+        "reordered",
+        Boolean,
+        server_default="false",
+        comment="Whether any of its documents has a place",
+    ),
+    comment="Annotation jobs. Each is on a shelf: a partition of document and of passage.",
+)
+source = Table(
+    "source",
+    metadata,
+    _owner("job"),
+    _required("id", Integer),
+    _required("address", Text),
+    _required("root", Text, comment="The folder that a file was found in or below"),
+    _required("name", Text),
+    PrimaryKeyConstraint("job", "id"),
+    comment="The files, queries and streams that a job's documents came from.",
 )
 failure = Table(
     "failure",
@@ -225,7 +246,7 @@ sense_count = Table(
     _required("job", Integer),  # no foreign key, whose check would double the time of a merge
     _required("synset", Integer),
     _required("count", BigInteger),
-    UniqueConstraint("job", "synset"),
+    PrimaryKeyConstraint("job", "synset"),
     comment="Uses of each synset, up to the end of a job's last finished run.",
 )
 sense_tally = Table(
@@ -239,7 +260,7 @@ sense_tally = Table(
 document = Table(
     "document",
     metadata,
-    _required("job", Integer),
+    _required("shelf", Integer),
     _required("id", Integer),
     _required("words", Integer),
     _required("annotations", Integer),
@@ -249,13 +270,17 @@ document = Table(
     _required("metadata", JSONB),
     Column("signs", BIT(384), comment="Of the weighted mean of its senses' default vectors"),
     Column("embedding", HALFVEC(384), comment="That mean; a short document's isn't stored"),
-    postgresql_partition_by="LIST (job)",
+    _required("job", Integer),
+    _required("source", Integer),
+    Column("key", _NAME, comment="What its source calls it, where another document has that name"),
+    Column("place", Double, comment="Its place in the order of reading, where that isn't its id"),
+    postgresql_partition_by="LIST (shelf)",
     comment="A job's documents. A row is also the mark that its document is done.",
 )
 passage = Table(
     "passage",
     metadata,
-    _required("job", Integer),
+    _required("shelf", Integer),
     _required("document", Integer),
     _required("start_char", Integer),
     _required("token_index", Integer),
@@ -263,6 +288,7 @@ passage = Table(
     _required("synsets", ARRAY(Integer)),
     _required("details", ARRAY(BigInteger), comment="Bit fields; senses._annotation reads them"),
     _required("text", Text),
-    postgresql_partition_by="LIST (job)",
+    _required("job", Integer),
+    postgresql_partition_by="LIST (shelf)",
     comment="Pieces that tile a document, each with its annotations as parallel arrays.",
 )

@@ -12,6 +12,8 @@ from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import BigInteger, Boolean, Column, DateTime, Double, Integer, MetaData, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
+from senses import results
+
 metadata = MetaData(schema="senses")
 _TYPES: dict[str, Any] = {
     **dict.fromkeys(
@@ -30,13 +32,13 @@ _TYPES: dict[str, Any] = {
 }
 
 
-def _view(name: str, columns: str) -> Table:
-    return Table(
-        name, metadata, *(Column(column, _TYPES.get(column, Text)) for column in columns.split())
-    )
+def _view(name: str, columns: str | tuple[str, ...]) -> Table:
+    """Declare a view. Where `Store` returns its rows, their fields give the columns."""
+    names = columns.split() if isinstance(columns, str) else columns
+    return Table(name, metadata, *(Column(column, _TYPES.get(column, Text)) for column in names))
 
 
-_ANNOTATION = "job document sentence token_index start_char end_char word lemma pos synset sense_key confidence"
+_ANNOTATION = ("job", "document", *(f for f in results.Annotation._fields if f != "definition"))
 
 synsets = _view("synsets", "name pos wordnet_offset definition examples lemmas lexname depth")
 word_senses = _view("word_senses", "lemma pos synset sense_key rank tag_count spelling")
@@ -46,16 +48,9 @@ relations = _view("relations", "synset relation target lemma target_lemma")
 information_contents = _view("information_contents", "source synset content")
 synset_vectors = _view("synset_vectors", "synset embedding")
 word_vectors = _view("word_vectors", "word embedding rank")
-models = _view(
-    "models",
-    "name kind dimensions synsets words word_senses origin settings relation word_relation "
-    "sense_relation indexed_words created_at",
-)
-jobs = _view(
-    "jobs",
-    "name method state documents words annotations failures settings corpus created_at finished_at",
-)
-failures = _view("failures", "job file line cause")
+models = _view("models", results.VectorModel._fields)
+jobs = _view("jobs", results.Job._fields)
+failures = _view("failures", results.JobFailure._fields)
 documents = _view("documents", "job name text metadata words annotations file")
 document_vectors = _view("document_vectors", "job document embedding")
 annotations = _view("annotations", _ANNOTATION)

@@ -1,6 +1,5 @@
 """The three kinds of corpus that a job reads: files, a query, and documents made in Python."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,34 +7,29 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from psycopg import sql
-from psycopg.rows import dict_row
-
-from senses.corpus import decoding, records
-from senses.corpus.documents import Document, Failure, ReadOptions
-from senses.corpus.files import Files
-from senses.db.connection import connect, long_transaction
+from senses.corpus import decoding
+from senses.corpus.documents import BadRecord, Document, Failure, ReadOptions
+from senses.corpus.files import Files, printable
 from senses.errors import InputError
+from senses.jobs.rows import Rows
 
 
 @dataclass(frozen=True)
 class Corpus:
-    items: Iterable[Document | Failure]
+    items: Iterable[Document | Failure | BadRecord]
     name: str
     origins: list[str]
     settings: dict[str, Any]
     size: int | None = None  # bytes on disk
     position: Callable[[], int] = int
     is_live: bool = False
+    address: Callable[[], str] = str
+    """What identifies it better than its origin does, once its first items have been read."""
 
 
 def _settings(options: ReadOptions) -> dict[str, Any]:
     """Keep what changes which text is read. An encoding may be corrected in a later run."""
     return {key: value for key, value in options._asdict().items() if value and key != "encoding"}
-
-
-def _printable(path: str | Path) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 def name_of(path: Path) -> str:
@@ -45,7 +39,7 @@ def name_of(path: Path) -> str:
     name = path.resolve().name if path.name in ("", "..") else path.name
     if path.is_file():
         name = Path(path.stem if path.suffix.lower() in decoding.COMPRESSIONS else name).stem
-    return re.sub(r"[\x00-\x1f]", " ", _printable(name)) or "corpus"
+    return re.sub(r"[\x00-\x1f]", " ", printable(name)) or "corpus"
 
 
 def from_any(corpus: Any, options: ReadOptions) -> Corpus:
@@ -62,8 +56,10 @@ def from_any(corpus: Any, options: ReadOptions) -> Corpus:
 def from_paths(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
     files = Files(paths, options)
     names = ["stdin" if str(path) == "-" else name_of(Path(path)) for path in paths]
+    streams = {file.address for file in files.files if not file.root}
     origins = [
-        "-" if str(path) == "-" else _printable(Path(path).expanduser().resolve()) for path in paths
+        str(path) if str(path) in streams else printable(Path(path).expanduser().resolve())
+        for path in paths
     ]
     name = "+".join(names) if len(names) < 4 else f"{names[0]}+{len(names) - 1}"
     return Corpus(
@@ -72,17 +68,8 @@ def from_paths(paths: Sequence[str | Path], options: ReadOptions) -> Corpus:
 
 
 def from_query(url: str, query: str, options: ReadOptions) -> Corpus:
-    def rows() -> Iterator[records.Record]:
-        with connect(url) as connection, long_transaction(connection):
-            connection.execute("SET TRANSACTION READ ONLY")
-            with connection.cursor("corpus", row_factory=dict_row) as cursor:
-                cursor.itersize = 500
-                for row in cursor.execute(sql.SQL(query.strip().rstrip(";"))):
-                    yield None, row
-
-    return Corpus(
-        records.to_documents(rows(), "query", options), "query", [query], _settings(options)
-    )
+    rows = Rows(url, query, options)
+    return Corpus(rows, "query", [query], _settings(options), address=lambda: rows.address)
 
 
 def from_documents(documents: Iterable[Any]) -> Corpus:

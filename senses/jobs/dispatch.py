@@ -120,6 +120,8 @@ def complete(
     with _thread_pool(workers.slots) as gatherers, _thread_pool(workers.slots) as here:
         for batch in batches:
             if batch:
+                if batch.must_follow:
+                    yield from collect(most=0)
                 size, read = position() - read, position()
                 executor = here if workers.stays(batch) else workers.executor
                 if batch.is_huge:

@@ -9,8 +9,10 @@ import numpy as np
 
 from senses.corpus import decoding
 from senses.corpus.documents import Document, Failure, UnreadableError
+from senses.corpus.files import printable
 from senses.corpus.tagged import read_tagged
 from senses.db.connection import connect
+from senses.db.statements import statements
 from senses.jobs.corpora import Corpus, name_of
 from senses.runtime.arrays import offsets_of
 from senses.tagging.derived import DerivedTables
@@ -34,7 +36,11 @@ def imported_corpus(
         _from_xml(derived, path, keys) if is_xml else _from_tokens(derived, path, edition, encoding)
     )
     return Corpus(
-        items, name_of(path).removesuffix(".data"), [str(path.resolve())], {}, path.stat().st_size
+        items,
+        name_of(path).removesuffix(".data"),
+        [printable(path.resolve())],
+        {},
+        path.stat().st_size,
     )
 
 
@@ -105,7 +111,7 @@ class _Resolver(dict[str, tuple[str, int]]):
         self._senses: dict[str, list[int]] = {}
         for sense in np.argsort(inventory.members, kind="stable").tolist():
             self._senses.setdefault(inventory.synset_name(sense), []).append(sense)
-        self._forms = set(derived.rows("SELECT form, lemma FROM senses.word_form"))
+        self._forms = set(derived.rows(statements("annotations")["word_forms"].as_string()))
 
     def __missing__(self, token: str) -> tuple[str, int]:
         if not (parsed := offsets.parse(token)):

@@ -1,9 +1,15 @@
-"""A job's rows of record: claiming it, marking progress, finishing it, removing it."""
+"""A job's rows of record: creating it, claiming it, marking progress, indexing and removing it.
+
+A job's documents and passages lie on a shelf: one partition of each of those tables. A query over
+all jobs locks every partition and index, and a server has few locks, so the shelves are few. Each
+job has its own until there are too many; later jobs share.
+"""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 import psycopg
@@ -14,13 +20,45 @@ from senses.corpus.documents import Failure
 from senses.db import copy, partitions
 from senses.db.connection import Connection, connect, long_transaction
 from senses.db.schema import vector_schema
+from senses.db.statements import statements
 from senses.errors import InputError, SensesError
 
-_LOCK_CLASS = 0x53454E53  # the view `jobs` looks for this lock
+_SQL = statements("jobs")
+# A shelf costs such a query 7 or 8 locks, and a default server has some 150 for each connection.
+# Small jobs stop short of the limit, so that large ones, which gain most, still get their own.
+_MOST_SHELVES, _SHELVES_FOR_SMALL_JOBS = 20, 8
+_MADE_BY = re.compile(".*_weights|tokeniser|encoder|model_digest")
+
+
+class Job(NamedTuple):
+    id: int
+    shelf: int
+
+    def statement(self, name: str, **more: Any) -> sql.Composed:
+        """Fill in a statement of jobs.sql for this job."""
+        tables = {parent: self.table(parent) for parent in partitions.OWNED["job"]}
+        return _SQL[name].format(job=self.id, shelf=self.shelf, **tables, **more)
+
+    def execute(
+        self, connection: Connection, name: str, *parameters: Any, **more: Any
+    ) -> psycopg.Cursor[Any]:
+        return connection.execute(self.statement(name, **more), parameters or None)
+
+    def table(self, parent: str) -> sql.Identifier:
+        return partitions.table(parent, self.shelf)
+
+
+class Record(NamedTuple):
+    name: str
+    settings: dict[str, Any]
+    corpus: list[str]
+    documents: int
+    words: int
+    runs: int
 
 
 class Run(NamedTuple):
-    job: int
+    job: Job
     number: int
 
 
@@ -28,12 +66,17 @@ def find(connection: Connection, name: str) -> int:
     return int(connection.execute("SELECT senses._job_id(%s)", [name]).fetchall()[0][0])
 
 
-def _execute(
-    connection: Connection, job: int, statement: str, *parameters: Any
-) -> psycopg.Cursor[Any]:
-    """Run a statement in which {passage} and its like name the job's own tables."""
-    tables = {parent: partitions.table(parent, job) for parent in partitions.OWNED["job"]}
-    return connection.execute(sql.SQL(statement).format(job=job, **tables), parameters)
+def named(connection: Connection, name: str) -> Job:
+    while not (row := connection.execute(_SQL["named"], [name]).fetchone()):
+        find(connection, name)  # raises the error that lists the jobs
+    return Job(*row)
+
+
+@contextmanager
+def shelves_locked(connection: Connection) -> Iterator[None]:
+    with long_transaction(connection):
+        connection.execute(_SQL["lock_shelves"])
+        yield
 
 
 def create(
@@ -41,102 +84,105 @@ def create(
     name: str,
     settings: Mapping[str, Any],
     corpus: Sequence[str],
-) -> int:
-    """Create a job unless it exists, and return its id."""
+    *,
+    is_small: bool,
+) -> Job:
+    """Create a job unless it exists."""
     if not re.fullmatch(r"[^\x00-\x1f\ud800-\udfff]{1,200}", name):
         raise InputError("A job's name has 1 to 200 characters, and no control characters.")
-    with connection.transaction():
-        new = connection.execute(
-            """INSERT INTO senses.job (name, settings, corpus) VALUES (%s, %s, %s)
-               ON CONFLICT DO NOTHING RETURNING id""",
-            [name, Jsonb(settings), list(corpus)],
-        ).fetchone()
-        if new:
-            partitions.create(connection, "job", new[0])
-            publish(connection, new[0])
-    return find(connection, name)
+    if not (row := connection.execute(_SQL["named"], [name]).fetchone()):
+        with shelves_locked(connection):
+            if not (row := connection.execute(_SQL["named"], [name]).fetchone()):
+                return _shelve(connection, [name, None, Jsonb(settings), list(corpus)], is_small)
+    return Job(*row)
 
 
-def publish(connection: Connection, job: int) -> None:
-    """Give a job's tables their keys, and attach them."""
-    for key in [
-        "{document} (id)",
-        "{document} (name)",
-        "{passage} (document, start_char)",
-    ]:
-        _execute(connection, job, f"CREATE UNIQUE INDEX ON {key}")
-    # Statistics of arrays take long to gather, and tempt the planner to scan.
-    for column in ("synsets", "details", "text"):
-        _execute(connection, job, f"ALTER TABLE {{passage}} ALTER {column} SET STATISTICS 0")
-    partitions.attach(connection, "job", job)
+def successor(
+    connection: Connection, job: Job, settings: Mapping[str, Any], *, is_small: bool
+) -> Job:
+    """Return the hidden job that redoes `job` with these settings, which is created if need be."""
+    with shelves_locked(connection):
+        if row := job.execute(connection, "successor", Jsonb(settings)).fetchone():
+            return Job(*row)
+        job.execute(connection, "abandon_successor")
+        return _shelve(connection, [None, job.id, Jsonb(settings), []], is_small)
+
+
+def _shelve(connection: Connection, values: list[Any], is_small: bool) -> Job:
+    shelves = connection.execute(_SQL["shelves"]).fetchall()
+    must_share = len(shelves) >= (_SHELVES_FOR_SMALL_JOBS if is_small else _MOST_SHELVES)
+    [row] = connection.execute(_SQL["create"], [shelves[0][0] if must_share else None, *values])
+    job = Job(*row)
+    if not must_share:
+        partitions.create(connection, "job", job.shelf)
+        publish(connection, job.shelf)
+    return job
+
+
+def publish(connection: Connection, shelf: int) -> None:
+    """Give a shelf's tables their keys, and attach them."""
+    Job(shelf, shelf).execute(connection, "add_keys")
+    partitions.attach(connection, "job", shelf)
 
 
 @contextmanager
-def claimed(url: str, job: int) -> Iterator[None]:
+def claimed(url: str, job: Job) -> Iterator[Record]:
     """Hold a job against other commands. The lock is a transaction's, which poolers honour."""
     with connect(url) as connection, long_transaction(connection):
-        connection.execute("SET LOCAL lock_timeout = '1s'")  # a killed command's lock goes quickly
         try:
-            connection.execute(
-                sql.SQL("SELECT pg_advisory_xact_lock({}, {})").format(_LOCK_CLASS, job)
-            )
+            job.execute(connection, "claim")
         except psycopg.errors.LockNotAvailable:
             raise SensesError("Another command is running this job.") from None
-        yield
+        with connect(url) as brief:  # a table that the claim read would stay locked as long
+            row = job.execute(brief, "describe").fetchone()
+        if not row or row[0] is None:
+            raise SensesError("Another command has just removed or redone this job. Try again.")
+        yield Record(*row)
 
 
-def start(
-    connection: Connection,
-    job: int,
-    settings: Mapping[str, Any],
-    corpus: Sequence[str],
-    *,
-    named: bool,
-) -> Run:
-    """Begin a run. From here on, stragglers of earlier runs can't commit."""
-    with connection.transaction():
-        query = "SELECT name, settings, corpus, documents, run FROM senses.job WHERE id = %s FOR NO KEY UPDATE"
-        [(name, stored, stored_corpus, documents, last_run)] = connection.execute(query, [job])
-        if documents:  # a job that stored nothing, for want of --text-field say, may start afresh
-            _check_settings(name, stored, settings)
-            if not named and stored_corpus != list(corpus):
-                raise InputError(
-                    f"The job {name!r} was made from {', '.join(stored_corpus)}. Name a new job with "
-                    f"--job, or pass --job {name} to update that one from this corpus."
-                )
-        connection.execute(
-            """UPDATE senses.job SET run = run + 1, finished_at = NULL, settings = %s, corpus = %s
-               WHERE id = %s""",
-            [Jsonb(settings), list(corpus), job],
-        )
-        connection.execute("DELETE FROM senses.failure WHERE job = %s", [job])
-    return Run(job, last_run + 1)
-
-
-def _check_settings(name: str, stored: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-    for key in ["method", *sorted({*stored, *settings})]:
-        if stored.get(key) != settings.get(key):
+def check_update(
+    record: Record, settings: Mapping[str, Any], corpus: Sequence[str], *, is_named: bool
+) -> None:
+    """Refuse a run whose rows wouldn't belong with those that the job has."""
+    if not record.documents:  # for want of --text-field, say; it may start afresh
+        return
+    name, stored = record.name, record.settings
+    keys = ["method", *sorted({*stored, *settings})]
+    changed = [key for key in keys if stored.get(key) != settings.get(key)]
+    for key in changed:
+        if not _MADE_BY.fullmatch(key):
             raise InputError(
                 f"The job {name!r} has other settings: its {key} is {stored.get(key)!s:.40}, not "
                 f"{settings.get(key)!s:.40}. Choose another name with --job, or remove that job."
             )
+    if not is_named and record.corpus != list(corpus):
+        raise InputError(
+            f"The job {name!r} was made from {', '.join(record.corpus)}. Name a new job with "
+            f"--job, or pass --job {shlex.quote(name)} to update that one from this corpus."
+        )
+    if changed:
+        raise InputError(
+            f"The job {name!r} was made with other weights or another tokeniser (it differs in "
+            f"{', '.join(changed)}), so it can be read but not updated. Redo it from its stored text "
+            f"with `senses annotate --job {shlex.quote(name)} --reannotate`, and run this again."
+        )
 
 
-def holds(connection: Connection, job: int, document: int, digest: bytes) -> bool:
-    query = "SELECT FROM {document} WHERE id = %s AND digest = %s"
-    return bool(_execute(connection, job, query, document, digest).rowcount)
+def start(
+    connection: Connection, job: Job, settings: Mapping[str, Any], corpus: Sequence[str]
+) -> Run:
+    """Begin a run. From here on, stragglers of earlier runs can't commit."""
+    with connection.transaction():
+        job.execute(connection, "abandon_successor")  # it would miss what this run changes
+        [(number,)] = job.execute(connection, "start", Jsonb(settings), list(corpus))
+    return Run(job, number)
 
 
-def stored_documents(connection: Connection, job: int) -> Iterable[tuple[str, int, bytes]]:
-    query = sql.SQL("SELECT name, id, digest FROM {}").format(partitions.table("document", job))
-    return connection.execute(query, binary=True).fetchall()
-
-
-def add_failures(connection: Connection, job: int, failures: Sequence[Failure]) -> None:
+def add_failures(connection: Connection, job: Job, failures: Sequence[Failure]) -> None:
     def storable(text: str) -> str:
         return text.replace("\0", "\ufffd").encode(errors="replace").decode()
 
-    rows = ((job, storable(file), line, storable(cause)) for file, line, cause in failures)
+    rows = ((job.id, storable(file), line, storable(cause)) for file, line, cause in failures)
     copy.copy_rows(connection, "failure", ["job", *Failure._fields], rows)
 
 
@@ -144,111 +190,101 @@ def mark_progress(
     connection: Connection, run: Run, documents: int, words: int, annotations: int
 ) -> None:
     """Count a batch and tell listeners. It locks the job's row, so it comes last in a transaction."""
-    marked = connection.execute(
-        """UPDATE senses.job
-           SET documents = documents + %s, words = words + %s, annotations = annotations + %s
-           WHERE id = %s AND run = %s
-           RETURNING pg_notify('senses', json_build_object('job', name, 'documents', documents)::text)""",
-        [documents, words, annotations, *run],
-    )
-    if not marked.rowcount:
+    counts = (documents, words, annotations)
+    if not run.job.execute(connection, "mark_progress", *counts, run.number).rowcount:
         raise SensesError("Another command has taken over this job.")
-
-
-def remove_documents(connection: Connection, run: Run, ids: Sequence[int]) -> None:
-    """Delete documents within the caller's transaction, and take them out of the counts."""
-    if not ids:
-        return
-    _execute(
-        connection,
-        run.job,
-        """WITH gone AS (DELETE FROM {passage} WHERE document = ANY (%s) RETURNING synsets),
-                tally AS (SELECT synset, -count(*) AS change FROM gone, unnest(synsets) synset GROUP BY 1)
-           INSERT INTO senses.sense_tally
-           SELECT {job}, array_agg(synset), array_agg(change) FROM tally HAVING count(*) > 0""",
-        ids,
-    )
-    statement = "DELETE FROM {document} WHERE id = ANY (%s) RETURNING -1, -words, -annotations"
-    removed = _execute(connection, run.job, statement, ids).fetchall()
-    mark_progress(connection, run, *map(sum, zip((0, 0, 0), *removed, strict=True)))
-
-
-def prune(
-    connection: Connection, run: Run, absent: Sequence[int], failed_files: Iterable[str]
-) -> int:
-    """Remove absent documents, but for those whose file or folder couldn't be read whole."""
-    statement = """SELECT id FROM {document} WHERE id = ANY (%s) AND NOT EXISTS (
-                       SELECT FROM unnest(%s::text[]) failed
-                       WHERE failed IN (file, name, '') OR starts_with(file, failed || '/'))"""
-    ids = [id for (id,) in _execute(connection, run.job, statement, absent, list(failed_files))]
-    with long_transaction(connection):
-        remove_documents(connection, run, ids)
-    return len(ids)
-
-
-def index_passages(connection: Connection, job: int) -> None:
-    with long_transaction(connection):
-        connection.execute("SET LOCAL maintenance_work_mem = '256MB'")
-        _execute(
-            connection,
-            job,
-            f"CREATE INDEX IF NOT EXISTS passage_{job}_by_synset ON {{passage}} USING gin (synsets)",
-        )
-        connection.execute("SELECT gin_clean_pending_list(%s)", [f"senses.passage_{job}_by_synset"])
-
-
-def summarise(connection: Connection, job: int) -> None:
-    """Merge the batches' counts, index the documents' vectors, and gather statistics."""
-    with long_transaction(connection):
-        connection.execute("SET LOCAL maintenance_work_mem = '256MB'")
-        _execute(
-            connection,
-            job,
-            """WITH merged AS (DELETE FROM senses.sense_tally WHERE job = {job} RETURNING *)
-               INSERT INTO senses.sense_count AS stored
-               SELECT {job}, synset, sum(change)
-               FROM (SELECT unnest(synsets) AS synset, unnest(counts) AS change FROM merged) changes
-               GROUP BY synset ORDER BY synset
-               ON CONFLICT (job, synset) DO UPDATE SET count = stored.count + excluded.count""",
-        )
-        _index_documents(connection, job)
-    partitions.analyse(connection, "passage", job, ["job", "document", "start_char"])
-    partitions.analyse(connection, "document", job, ["job", "id", "name"])
-    connection.execute("ANALYZE senses.job")
-
-
-def _index_documents(connection: Connection, job: int) -> None:
-    """Index the vectors' signs by IVFFlat: HNSW would take longer than a job of short documents."""
-    name = f"document_{job}_by_signs"
-    documents, options = connection.execute(
-        """SELECT documents, (SELECT reloptions FROM pg_class WHERE oid = to_regclass(%s))
-           FROM senses.job WHERE id = %s""",
-        [f"senses.{name}", job],
-    ).fetchall()[0]
-    lists = min(4 ** int(math.log(max(documents / 100, 1), 4)), 64)
-    if options != [f"lists={lists}"]:  # a job that has grown gets new lists
-        connection.execute(
-            sql.SQL("""DROP INDEX IF EXISTS senses.{name}; CREATE INDEX {name} ON {table} USING ivfflat
-                       (signs {pgvector}.bit_hamming_ops)
-                       WITH (lists = {lists})""").format(
-                name=sql.Identifier(name),
-                table=partitions.table("document", job),
-                pgvector=vector_schema(connection),
-                lists=lists,
-            )
-        )
 
 
 def finish(connection: Connection, run: Run) -> None:
     with connection.transaction():
-        connection.execute("UPDATE senses.job SET finished_at = now() WHERE id = %s", [run.job])
+        run.job.execute(connection, "finish")
         mark_progress(connection, run, 0, 0, 0)
 
 
+def merge_counts(connection: Connection, job: Job) -> None:
+    """Add the batches' tallies to the job's counts, which queries then read more quickly."""
+    with long_transaction(connection):
+        job.execute(connection, "merge_counts")
+
+
+def index_passages(connection: Connection, shelf: int) -> None:
+    name = f"passage_{shelf}_by_synset"
+    if not _build(connection, "index_synsets", "passage", shelf, name):
+        with long_transaction(connection):
+            connection.execute(_SQL["clean_synsets"], [f"senses.{name}"])
+
+
+def summarise(connection: Connection, job: int) -> None:
+    """Merge the batches' counts, index the documents, and gather statistics."""
+    if not (row := connection.execute(_SQL["shelf_of"], [job]).fetchone()):
+        return
+    shelf, is_reordered, documents = row
+    merge_counts(connection, Job(job, shelf))
+    _index_vectors(connection, shelf, documents)
+    if is_reordered:
+        _build(connection, "index_places", "document", shelf, f"document_{shelf}_by_place")
+    partitions.analyse(connection, "passage", shelf, ["shelf", "job", "document", "start_char"])
+    partitions.analyse(connection, "document", shelf, ["shelf", "job", "id", "name"])
+    connection.execute(_SQL["analyse_jobs"])
+
+
+def _index_vectors(connection: Connection, shelf: int, documents: int) -> None:
+    """Index the vectors' signs by IVFFlat: HNSW would take longer than a job of short documents.
+
+    A shelf that has grown gets a new index. The old one goes when no reader holds the table.
+    """
+    lists = min(4 ** int(math.log(max(documents / 100, 1), 4)), 64)
+    stem = f"document_{shelf}_by_signs"
+    name, pgvector = f"{stem}_{lists}", vector_schema(connection)
+    _build(connection, "index_signs", "document", shelf, name, pgvector=pgvector, lists=lists)
+    for other in _indexes(connection, "document", shelf) - {name}:
+        if other.startswith(stem):
+            names = {"table": partitions.table("document", shelf), "index": sql.Identifier(other)}
+            with suppress(psycopg.errors.LockNotAvailable), connection.transaction():
+                connection.execute(_SQL["drop_index_if_unused"].format(**names))
+
+
+def _indexes(connection: Connection, parent: str, shelf: int) -> set[str]:
+    return {name for (name,) in connection.execute(_SQL["indexes"], [f"senses.{parent}_{shelf}"])}
+
+
+def _build(
+    connection: Connection, statement: str, parent: str, shelf: int, name: str, **more: Any
+) -> bool:
+    """Build an index unless it exists, and tell whether it had to be built."""
+    if name in _indexes(connection, parent, shelf):
+        return False
+    table = partitions.table(parent, shelf)
+    with long_transaction(connection):
+        connection.execute(_SQL["prepare_to_index"].format(table=table))
+        connection.execute(_SQL[statement].format(table=table, index=sql.Identifier(name), **more))
+    return True
+
+
 def remove(url: str, name: str) -> None:
+    """Remove a job, or finish that. It is hidden at once, and its rows go when readers let go."""
     with connect(url) as connection:
-        job = find(connection, name)
-        with claimed(url, job), connection.transaction():
-            connection.execute("DELETE FROM senses.sense_count WHERE job = %s", [job])
-            connection.execute("DELETE FROM senses.job WHERE id = %s", [job])
-        partitions.drop_ownerless(connection, "job")
+        is_begun = connection.execute(_SQL["is_being_removed"], [name]).rowcount
+        if not is_begun or connection.execute(_SQL["named"], [name]).rowcount:
+            job = named(connection, name)
+            with claimed(url, job):
+                hide(connection, job)
+        clear(connection, patience=math.inf)
+
+
+def hide(connection: Connection, job: Job) -> None:
+    with shelves_locked(connection):
+        job.execute(connection, "abandon_successor")
+        job.execute(connection, "hide")
+
+
+def clear(connection: Connection, *, patience: float) -> None:
+    """Free the space of removed jobs, but for tables that readers hold over `patience` seconds."""
+    partitions.drop_ownerless(connection, "job", patience)
+    for id, shelf, is_shared, is_dropped in connection.execute(_SQL["removed"]).fetchall():
+        job = Job(id, shelf)
+        with long_transaction(connection):
+            if is_shared:
+                job.execute(connection, "clear_from_shelf")
+            if is_shared or is_dropped:
+                job.execute(connection, "forget")

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from senses.corpus.markup import plain_text
 from senses.db import copy
 from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import SensesError
-from senses.jobs import ledger
+from senses.jobs import contents, ledger
 from senses.jobs.plan import Batch
 from senses.runtime.arrays import Array, offsets_of, unit
 from senses.tagging.annotator import Annotations, Annotator, Recipe
@@ -31,6 +32,7 @@ class Totals(NamedTuple):
     documents: int = 0
     words: int = 0
     annotations: int = 0
+    not_english: int = 0
 
 
 class Sections(NamedTuple):
@@ -53,7 +55,7 @@ class Assignment:
         if self.recipe is None:
             return packing.pack(_imported(sections, derived), derived)
         annotator = Annotator(derived, self.recipe, self.threads)
-        if any(self.settings[key] != value for key, value in annotator.settings.items()):
+        if any(self.settings.get(key) != value for key, value in annotator.settings.items()):
             raise SensesError("A worker has other weights or another model than the job has.")
         return packing.pack(annotator.annotate(sections.texts), derived)
 
@@ -68,19 +70,20 @@ class Assignment:
         else:
             parts = [self.annotate(Sections(texts, senses))]
         starts, sizes, vectors = packing.document_totals(parts, owners)
-        totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()))
+        is_english = ~np.concatenate([part.foreign for part in parts])
+        foreign = len(sizes) - len(np.unique(owners[is_english]))
+        totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()), foreign)
+        job, ids = self.run.job, np.array(batch.ids)
         with connect(self.url) as connection:
             try:
                 with long_transaction(connection):
-                    ledger.remove_documents(connection, self.run, batch.replaces)
-                    _write_documents(connection, self.run.job, batch, sizes, vectors)
-                    _write_passages(
-                        connection, self.run.job, parts, owners + batch.first_id, starts
-                    )
-                    ledger.mark_progress(connection, self.run, *totals)
+                    removed = contents.remove_documents(connection, self.run, batch.replaces)
+                    _write_documents(connection, job, batch, sizes, vectors)
+                    _write_passages(connection, job, parts, ids[owners], starts)
+                    ledger.mark_progress(connection, self.run, *map(add, totals, removed))
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.
-                if not ledger.holds(connection, self.run.job, batch.first_id, batch.digests[0]):
+                if not contents.holds(connection, job, batch.ids[0], batch.digests[0]):
                     raise
         return totals
 
@@ -122,24 +125,30 @@ def _imported(sections: Sections, derived: DerivedTables) -> Annotations:
 
 
 def _write_documents(
-    connection: Connection, job: int, batch: Batch, sizes: Array, vectors: Array
+    connection: Connection, job: ledger.Job, batch: Batch, sizes: Array, vectors: Array
 ) -> None:
     count = len(batch.names)
     sensed, long = sizes[:, 3] > 0, sizes[:, 3] >= _WORTH_A_VECTOR
-    ids = np.arange(count) + batch.first_id
+    has_key = np.array([key is not None for key in batch.keys])
+    places = np.array([place for place in batch.places if place is not None], np.float64)
+    has_place = np.array([place is not None for place in batch.places])
     numbers: dict[str, int | Array] = {
-        "job": job,
-        "id": ids,
+        "shelf": job.shelf,
+        "job": job.id,
+        "id": np.array(batch.ids),
+        "source": np.array(batch.sources),
         "words": sizes[:, 1],
         "annotations": sizes[:, 3],
     }
     copy.copy_columns(
         connection,
-        f"document_{job}",
+        f"document_{job.shelf}",
         {name: copy.integers(values, count) for name, values in numbers.items()}
         | {
             "digest": copy.byte_strings(batch.digests),
             "name": copy.texts(batch.names),
+            "key": copy.only_where(has_key, copy.texts(filter(None, batch.keys))),
+            "place": copy.only_where(has_place, copy.numbers(places)),
             "file": copy.texts(batch.files),
             "metadata": copy.json_documents(batch.metadata),
             "signs": copy.only_where(sensed, copy.bits((vectors > 0)[sensed])),
@@ -149,18 +158,27 @@ def _write_documents(
 
 
 def _write_passages(
-    connection: Connection, job: int, parts: Sequence[Passages], documents: Array, starts: Array
+    connection: Connection,
+    job: ledger.Job,
+    parts: Sequence[Passages],
+    documents: Array,
+    starts: Array,
 ) -> None:
     first_section = 0
     for part in parts:
         sections, rows = part.owners + first_section, len(part.owners)
         first_section += len(part.sizes)
         start_char, token_index, sentence = (part.positions + starts[sections]).T
-        numbers = {"job": job, "document": documents[sections], "start_char": start_char}
+        numbers = {
+            "shelf": job.shelf,
+            "job": job.id,
+            "document": documents[sections],
+            "start_char": start_char,
+        }
         numbers |= {"token_index": token_index, "sentence": sentence}
         copy.copy_columns(
             connection,
-            f"passage_{job}",
+            f"passage_{job.shelf}",
             {name: copy.integers(values, rows) for name, values in numbers.items()}
             | {
                 "synsets": copy.arrays(part.synsets, part.offsets),
@@ -172,4 +190,4 @@ def _write_passages(
     used = np.flatnonzero(counts).astype(np.int32)
     whole = np.array([0, len(used)])
     tally = {"synsets": copy.arrays(used, whole), "counts": copy.arrays(counts[used], whole)}
-    copy.copy_columns(connection, "sense_tally", {"job": copy.integers(job, 1), **tally})
+    copy.copy_columns(connection, "sense_tally", {"job": copy.integers(job.id, 1), **tally})

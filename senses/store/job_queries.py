@@ -3,15 +3,28 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from psycopg.types.json import Jsonb
+from psycopg import sql
 
 from senses import results
-from senses.errors import NotFoundError
-from senses.store.client import DEFINITION, Client
+from senses.db.statements import statements
+from senses.errors import InputError, NotFoundError
+from senses.store.arguments import count, number, optional_count, optional_text, text, texts
+from senses.store.client import Client, Row
+
+_SQL = statements("job_queries")
 
 
 def _listed(synsets: str | Iterable[str]) -> list[str]:
-    return [synsets] if isinstance(synsets, str) else list(synsets)
+    return [synsets] if isinstance(synsets, str) else texts(synsets, "synsets")
+
+
+def _filter(metadata: Mapping[str, Any] | None) -> str | None:
+    """Write metadata as a job stores it."""
+    from senses.annotations.metadata import to_json
+
+    if metadata is not None and not isinstance(metadata, Mapping):
+        raise InputError("metadata is a mapping, such as {'year': 2020}.")
+    return to_json(metadata).decode() if metadata else None
 
 
 class JobQueries(Client):
@@ -29,9 +42,10 @@ class JobQueries(Client):
     ) -> list[results.ConcordanceLine]:
         """List uses of a synset in context: a page or, with a seed, a sample."""
         query = "SELECT * FROM senses.concordance(%s, %s, %s, %s, %s, %s, %s, %s)"
-        return self._rows(
-            results.ConcordanceLine, query, synset, job, k, skip, width, min_confidence, seed, below
-        )
+        names = (text(synset, "synset"), optional_text(job, "job"))
+        page = (optional_count(k, "k"), count(skip, "skip"), count(width, "width"))
+        sample = (number(min_confidence, "min_confidence"), optional_count(seed, "seed", -(2**31)))
+        return self._rows(results.ConcordanceLine, query, *names, *page, *sample, bool(below))
 
     def find_documents(
         self,
@@ -45,12 +59,10 @@ class JobQueries(Client):
         below: bool = True,
     ) -> list[results.FoundDocument]:
         """Rank the documents that use any or all of some synsets, or what lies below them."""
-        names = _listed(synsets)
-        wanted = Jsonb(dict(metadata)) if metadata else None
-        query = "SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s, %s)"
-        return self._rows(
-            results.FoundDocument, query, names, job, k, match_all, min_confidence, wanted, below
-        )
+        names = (_listed(synsets), optional_text(job, "job"), optional_count(k, "k"))
+        filters = (bool(match_all), number(min_confidence, "min_confidence"), _filter(metadata))
+        query = "SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s::jsonb, %s)"
+        return self._rows(results.FoundDocument, query, *names, *filters, bool(below))
 
     def find_passages(
         self,
@@ -69,15 +81,25 @@ class JobQueries(Client):
         ['terriers']
         """
         query = "SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s, %s::text[])"
-        limits = (k, min_hits, min_confidence, below, _listed(excluding))
-        return self._rows(results.Passage, query, _listed(synsets), job, *limits)
+        names = (_listed(synsets), optional_text(job, "job"))
+        limits = (optional_count(k, "k"), count(min_hits, "min_hits"))
+        filters = (number(min_confidence, "min_confidence"), bool(below), _listed(excluding or ()))
+        return self._rows(results.Passage, query, *names, *limits, *filters)
 
     def similar_documents(
-        self, job: str, document: str, k: int = 10, *, other_job: str | None = None
+        self,
+        job: str,
+        document: str,
+        k: int = 10,
+        *,
+        other_job: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[results.SimilarDocument]:
         """List the documents whose senses are most like a document's."""
-        query = "SELECT * FROM senses.similar_documents(%s, %s, %s, %s)"
-        return self._rows(results.SimilarDocument, query, job, document, k, other_job)
+        query = "SELECT * FROM senses.similar_documents(%s, %s, %s, %s, %s::jsonb)"
+        names = (text(job, "job"), text(document, "document"), count(k, "k"))
+        filters = (optional_text(other_job, "other_job"), _filter(metadata))
+        return self._rows(results.SimilarDocument, query, *names, *filters)
 
     def compare(
         self,
@@ -91,38 +113,39 @@ class JobQueries(Client):
         k: int | None = None,
     ) -> list[results.Difference]:
         """Set two jobs side by side, the most telling difference first."""
-        query = """SELECT *, (SELECT definition FROM senses.synset WHERE name = item)
-                   FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s, %s) LIMIT %s) first"""
-        return self._rows(
-            results.Difference, query, job_a, job_b, by, under, word, min_confidence, k
-        )
+        given = (text(job_a, "job_a"), text(job_b, "job_b"), text(by, "by"))
+        filters = (optional_text(under, "under"), optional_text(word, "word"))
+        limits = (number(min_confidence, "min_confidence"), optional_count(k, "k"))
+        return self._rows(results.Difference, _SQL["compare"], *given, *filters, *limits)
 
     def document_text(self, job: str, document: str) -> str:
         """Return a document's text, as it was annotated."""
-        query = """SELECT (SELECT text FROM senses.documents WHERE job = %s AND name = %s), senses._job_id(%s)"""
-        if (text := self._fetch(query, job, document, job)[0][0]) is None:
-            names = self._fetch("SELECT name FROM senses.documents WHERE job = %s LIMIT 3", job)
-            examples = ", ".join(repr(name) for (name,) in names)
+        names = (text(job, "job"), text(document, "document"), job)
+        if (found := self._fetch(_SQL["document_text"], *names)[0][0]) is None:
+            examples = ", ".join(repr(name) for (name,) in self._fetch(_SQL["some_documents"], job))
             raise NotFoundError(
                 f"The job {job!r} has no document {document!r}. It has such as {examples}."
             )
-        return str(text)
+        return str(found)
 
     def annotations(self, job: str, document: str) -> list[results.Annotation]:
         """List a document's annotations, in order."""
-        query = f"""SELECT {", ".join(results.Annotation._fields[:-1])}, {DEFINITION} FROM senses.annotations near
-                    WHERE job = %s AND document = %s ORDER BY start_char"""
-        rows = self._rows(results.Annotation, query, job, document)
+        names = (text(job, "job"), text(document, "document"))
+        rows = self._selected(results.Annotation, "annotations", *names)
         if not rows:
             self.document_text(job, document)  # tells a missing document from an empty one
         return rows
 
     def jobs(self) -> list[results.Job]:
         """List the jobs, oldest first."""
-        return self._rows(results.Job, "SELECT * FROM senses.jobs ORDER BY created_at")
+        return self._selected(results.Job, "jobs")
 
     def failures(self, job: str, k: int | None = None) -> list[results.JobFailure]:
         """List what a job's latest run couldn't read."""
-        self._value("senses._job_id(%s)", job)
-        query = "SELECT * FROM senses.failures WHERE job = %s ORDER BY file, line LIMIT %s"
-        return self._rows(results.JobFailure, query, job, k)
+        self._value("senses._job_id(%s)", text(job, "job"))
+        return self._selected(results.JobFailure, "failures", job, optional_count(k, "k"))
+
+    def _selected(self, kind: type[Row], statement: str, *parameters: Any) -> list[Row]:
+        """Run a statement whose columns are the fields of `kind`."""
+        columns = sql.SQL(", ").join(map(sql.Identifier, vars(kind)["_fields"]))
+        return self._rows(kind, _SQL[statement].format(columns=columns), *parameters)

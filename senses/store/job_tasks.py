@@ -7,12 +7,13 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 from senses.corpus.documents import Document, ReadOptions
 from senses.errors import InputError
 from senses.runtime import folders
+from senses.store import arguments
 from senses.store.client import StrPath
 from senses.store.loading import Loading
 from senses.store.tagging import MethodOptions
 
 if TYPE_CHECKING:
-    from senses.jobs.run import JobSummary
+    from senses.jobs.annotating import JobSummary
     from senses.wsd.custom import CustomMethod
 
 
@@ -20,7 +21,7 @@ class JobTasks(Loading):
     def annotate(
         self,
         corpus: StrPath | Iterable[StrPath] | Iterable[Document] | None = None,
-        method: "str | CustomMethod" = "contextual",
+        method: "str | CustomMethod | None" = None,
         *,
         job: str | None = None,
         query: str | None = None,
@@ -31,19 +32,37 @@ class JobTasks(Loading):
         workers: int | None = None,
         scheduler: str | None = None,
         prune: bool = False,
+        reannotate: bool = False,
         **options: Unpack[MethodOptions],
     ) -> "JobSummary":
         """Annotate files, `Document`s or the rows of a query. Run again, it does what is left.
 
+        The default method is `contextual`. With `reannotate`, a `job` is redone from its stored
+        text with today's weights, by its own method unless one is given.
+
         >>> store.annotate([Document("note", "The dogs barked.")], "fast", job="notes").annotations
         2
         """
-        from senses.jobs import corpora
+        from senses.jobs import corpora, reannotating
         from senses.jobs.run import run_job
         from senses.tagging.annotator import Recipe
 
-        recipe = Recipe.of(method, **options)
         reading = ReadOptions(format, encoding, text_field, id_field)
+        running: dict[str, Any] = {
+            "workers": arguments.optional_count(workers, "workers", 1),
+            "scheduler": scheduler,
+            "progress": self.progress,
+        }
+        job = arguments.optional_text(job, "job")
+        if reannotate:
+            if job is None or corpus is not None or query is not None or prune or any(reading):
+                raise InputError(
+                    "--reannotate redoes a job's stored text. It needs --job, and takes no "
+                    "corpus, query or option for reading one."
+                )
+            self._check()
+            return reannotating.reannotate(self._database.url(), job, method, options, **running)
+        recipe = Recipe.of("contextual" if method is None else method, **options)
         if (corpus is None) == (query is None):
             raise InputError("Give either a corpus (--corpus) or a query (--query).")
         source = (
@@ -52,10 +71,7 @@ class JobTasks(Loading):
             else corpora.from_any(corpus, reading)
         )
         self.ensure_wordnet()
-        placement: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "prune": prune}
-        return run_job(
-            self._database.url(), source, recipe, job=job, progress=self.progress, **placement
-        )
+        return run_job(self._database.url(), source, recipe, job=job, prune=prune, **running)
 
     def import_corpus(
         self,
@@ -91,4 +107,4 @@ class JobTasks(Loading):
         from senses.jobs import ledger
 
         self._check()
-        ledger.remove(self._database.url(), job)
+        ledger.remove(self._database.url(), arguments.text(job, "job"))

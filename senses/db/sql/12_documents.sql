@@ -22,7 +22,8 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
                sum(ln(1 + (j.documents - m.spread + 0.5)::float8 / (m.spread + 0.5)) * m.weight * 2.2
                    / (m.weight + 0.3 + 0.9 * d.words::float8 * j.documents / j.words)) AS score
         FROM weighted m JOIN senses.job j ON j.id = m.job
-        CROSS JOIN LATERAL (SELECT * FROM senses.document WHERE job = m.job AND id = m.document OFFSET 0) d
+        CROSS JOIN LATERAL (SELECT * FROM senses.document
+                            WHERE shelf = j.shelf AND job = m.job AND id = m.document OFFSET 0) d
         WHERE $6 IS NULL OR d.metadata @> $6
         GROUP BY 1, 2, 3, 4 HAVING NOT match_all OR count(*) = (SELECT count(*) FROM term)
         ORDER BY score DESC, 3, 4 LIMIT k
@@ -48,32 +49,37 @@ $$;
 COMMENT ON FUNCTION senses.find_documents(text, text, integer, float8, jsonb, boolean) IS
     'The same, for one synset.';
 
-CREATE OR REPLACE FUNCTION senses._similar_documents(home integer, wanted text, k integer, searched integer)
+CREATE OR REPLACE FUNCTION senses._similar_documents(
+    home integer, wanted text, k integer, searched integer, filter jsonb DEFAULT NULL)
 RETURNS TABLE (name text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET ivfflat.probes = 16 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     self record;
 BEGIN
     SELECT d.id, d.signs, coalesce(d.embedding, senses._document_vector(home, d.id)) AS embedding INTO self
-    FROM senses.document d WHERE d.job = home AND d.name = wanted COLLATE "C";
+    FROM senses.document d
+    WHERE d.shelf = (SELECT shelf FROM senses.job WHERE id = home) AND d.job = home AND d.name = wanted COLLATE "C";
     IF NOT FOUND THEN
         PERFORM senses._missing('document', wanted, NULL);
     ELSIF self.signs IS NOT NULL THEN
         -- The index holds the vectors' signs; its candidates are then ranked exactly.
         RETURN QUERY EXECUTE format(
             'SELECT name, senses._cosine(coalesce(embedding, senses._document_vector(job, id)), $1) FROM (
-                 SELECT job, id, name, embedding FROM senses.document_%s WHERE signs IS NOT NULL
+                 SELECT job, id, name, embedding FROM senses.document_%s
+                 WHERE job = %s AND signs IS NOT NULL AND ($6 IS NULL OR metadata @> $6)
                  ORDER BY signs OPERATOR(pgvector.<~>) $5 LIMIT 100 + 10::bigint * $2) near
-             WHERE (job, id) <> ($3, $4) ORDER BY 2 DESC, 1 LIMIT $2', searched)
-        USING self.embedding, k, home, self.id, self.signs;
+             WHERE (job, id) <> ($3, $4) ORDER BY 2 DESC, 1 LIMIT $2',
+            (SELECT shelf FROM senses.job WHERE id = searched), searched)
+        USING self.embedding, k, home, self.id, self.signs, filter;
     END IF;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses.similar_documents(
-    job text, document text, k integer DEFAULT 10, other_job text DEFAULT NULL)
+    job text, document text, k integer DEFAULT 10, other_job text DEFAULT NULL, metadata jsonb DEFAULT NULL)
 RETURNS TABLE (job text, document text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
     SELECT coalesce(other_job, $1), near.*
-    FROM senses._similar_documents(senses._job_id($1), $2, k, senses._job_id(coalesce(other_job, $1))) near
+    FROM senses._similar_documents(senses._job_id($1), $2, k, senses._job_id(coalesce(other_job, $1)), metadata) near
 $$;
 COMMENT ON FUNCTION senses.similar_documents IS
-    'The k documents, of the same or of another job, whose senses are most like a document''s.';
+    'The k documents, of the same or of another job, whose senses are most like a document''s; perhaps only '
+    'those whose metadata contains some JSON.';

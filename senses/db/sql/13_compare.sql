@@ -7,7 +7,7 @@ RETURNS TABLE (item text, count_a bigint, count_b bigint, per_million_a float8, 
     log_likelihood float8)
 LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
     WITH pair AS MATERIALIZED (
-        SELECT a.id AS a, b.id AS b, greatest(a.words, 1)::float8 AS words_a,
+        SELECT a.id AS a, b.id AS b, a.shelf AS shelf_a, b.shelf AS shelf_b, greatest(a.words, 1)::float8 AS words_a,
                greatest(b.words, 1)::float8 AS words_b, senses._synset_id(under) AS top
         FROM senses._job_id(job_a) i, senses._job_id(job_b) j, senses.job a, senses.job b
         WHERE a.id = i AND b.id = j
@@ -20,13 +20,13 @@ LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
         UNION ALL  -- the stored counts know no confidence
         SELECT u.id, (u.job = a)::integer, (u.job = b)::integer
         FROM pair, LATERAL (SELECT job, unnest(synsets) AS id, unnest(details) AS detail FROM senses.passage
-                            WHERE job IN (a, b)) u, senses._annotation(u.detail) fields
+                            WHERE shelf IN (shelf_a, shelf_b) AND job IN (a, b)) u, senses._annotation(u.detail) fields
         WHERE word IS NULL AND min_confidence > 0 AND coalesce(fields.confidence, 1) >= min_confidence
         UNION ALL
         SELECT s.id, (u.job = a)::integer, (u.job = b)::integer
         FROM pair, senses._form(word) form, senses._senses(form) s
         JOIN senses.sense own ON own.sense_key = s.sense_key COLLATE "C",
-        senses._uses(ARRAY[a] || array_remove(ARRAY[b], a), ARRAY[s.id], min_confidence) u
+        senses._uses(ARRAY[a, b], ARRAY[s.id], min_confidence) u
         WHERE u.member = own.member
     ), used AS NOT MATERIALIZED (
         SELECT y.name, y.lexname, y.ancestors, c.a, c.b

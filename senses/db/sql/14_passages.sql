@@ -46,7 +46,8 @@ BEGIN
         PERFORM senses._invalid('k must be 0 or more');
     END IF;
     WHILE k IS DISTINCT FROM 0 LOOP
-        FOR use IN SELECT * FROM senses._uses(jobs, wanted, min_confidence, asked) ORDER BY 1, 2, 3 OFFSET seen LOOP
+        FOR use IN SELECT * FROM senses._uses(jobs, wanted, min_confidence, true, asked) u
+                   ORDER BY u.job, u.place, u.start_char OFFSET seen LOOP
             IF (use.job, use.document) IS DISTINCT FROM (job, document) OR use.end_char > end_char THEN
                 IF cardinality(words) >= min_hits THEN
                     RETURN NEXT;
@@ -81,7 +82,8 @@ RETURNS TABLE (job text, document text, start_char integer, end_char integer, wo
     text text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT (SELECT name FROM senses.job WHERE id = p.job),
-           (SELECT name FROM senses.document d WHERE d.job = p.job AND d.id = p.document),
+           (SELECT name FROM senses.document d
+            WHERE d.shelf = (SELECT shelf FROM senses.job WHERE id = p.job) AND d.job = p.job AND d.id = p.document),
            p.start_char, p.end_char, p.words, p.synsets, p.text
     FROM senses._passages(
         senses._jobs($2),

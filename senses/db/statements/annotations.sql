@@ -1,0 +1,20 @@
+-- Reading stored annotations into Python.
+
+-- name: find_job
+SELECT id, shelf, reordered FROM senses.job WHERE id = (SELECT senses._job_id(%s));
+
+-- name: prefer_index_order
+-- The keys of both tables are in the order that is asked for.
+SET LOCAL enable_hashjoin = off;
+
+-- name: read_job
+SELECT d.name, d.metadata::text, coalesce(text, ''), array_send(synsets), array_send(details),
+       coalesce(start_char, 0), coalesce(token_index, 0), coalesce(sentence, 0)
+FROM {document} d LEFT JOIN {passage} p ON p.job = {job} AND p.document = d.id
+WHERE d.job = {job} ORDER BY {order}, start_char;
+
+-- name: topic_weights
+SELECT senses._topic_weight(id) FROM senses.synset ORDER BY id;
+
+-- name: word_forms
+SELECT form, lemma FROM senses.word_form;

@@ -1,0 +1,120 @@
+"""Redoing a job from its stored text.
+
+The new rows go into a hidden job, its successor, which takes the old job's name when it is whole.
+Documents keep their names, ids, sources and digests, so later runs go on as if nothing had happened.
+"""
+
+import time
+from collections.abc import Generator, Mapping
+from contextlib import closing
+from typing import Any
+
+from senses.corpus.documents import ReadOptions
+from senses.db.connection import connect, long_transaction
+from senses.errors import InputError
+from senses.jobs import annotating, ledger
+from senses.jobs.annotating import JobSummary
+from senses.jobs.contents import Stored
+from senses.jobs.plan import Batch, huge_size
+from senses.jobs.work import Assignment
+from senses.runtime.progress import Progress
+from senses.tagging.annotator import METHODS, Recipe
+from senses.wsd.custom import CustomMethod
+
+_BYTES_A_WORD = 6
+_PATIENCE = 1  # seconds; if readers hold the old rows for longer, a later command drops them
+
+
+def reannotate(
+    url: str,
+    name: str,
+    method: str | CustomMethod | None,
+    options: Mapping[str, Any],
+    *,
+    workers: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> JobSummary:
+    """Redo a job by `method`, or else by its own. Run again, it does what is left."""
+    began = time.monotonic()
+    with connect(url) as connection:
+        old = ledger.named(connection, name)
+    with ledger.claimed(url, old) as record:
+        recipe, size = _recipe(record, method, options), _BYTES_A_WORD * record.words + 1
+        with annotating.hire(recipe.name, size, workers=workers, scheduler=scheduler) as hired:
+            progress("Preparing", 0, None)
+            reading = {k: v for k, v in record.settings.items() if k in ReadOptions._fields}
+            settings = annotating.warm_up(url, recipe) | reading
+            with connect(url) as connection:
+                is_small = size < annotating.SMALL_CORPUS
+                new = ledger.successor(connection, old, settings, is_small=is_small)
+                run = ledger.start(connection, new, settings, [])
+                done = ledger.Record(*new.execute(connection, "describe").fetchall()[0])
+            texts = _StoredTexts(_BYTES_A_WORD * done.words)
+            batches = texts.batches(url, old, new, annotating.batch_size(recipe.name))
+            with closing(batches):
+                totals = annotating.commit_all(
+                    batches,
+                    Assignment(url, recipe, settings, run, hired.threads),
+                    hired,
+                    progress,
+                    size=size,
+                    position=lambda: min(texts.position, size),
+                )
+        annotating.index(url, new, progress)
+        with connect(url) as connection:
+            with ledger.shelves_locked(connection):
+                old.execute(connection, "hand_over", successor=new.id)
+                ledger.mark_progress(connection, run, 0, 0, 0)
+            ledger.clear(connection, patience=_PATIENCE)
+    return JobSummary(
+        name,
+        recipe.name,
+        **totals._asdict(),
+        replaced=totals.documents,
+        unchanged=done.documents,
+        seconds=round(time.monotonic() - began, 2),
+    )
+
+
+def _recipe(
+    record: ledger.Record, method: str | CustomMethod | None, options: Mapping[str, Any]
+) -> Recipe:
+    settings = record.settings
+    if method is None and settings["method"] not in METHODS:
+        raise InputError(
+            f"The job {record.name!r} was made by {settings['method']!r}, which is no method of "
+            "this release. To replace its senses all the same, name a method with --method."
+        )
+    own: dict[str, Any] = {}
+    if method in (None, settings["method"]):
+        own = {key: settings[key] for key in ("model", "window") if key in settings}
+        if "stop_words" in settings:
+            own["stopwords"] = settings["stop_words"].split()
+    return Recipe.of(method or settings["method"], **(own | dict(options)))
+
+
+class _StoredTexts:
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+    def batches(
+        self, url: str, old: ledger.Job, new: ledger.Job, size: int
+    ) -> Generator[Batch, None, None]:
+        """Yield the documents that the successor lacks."""
+        query = old.statement("left_to_redo", successor=new.id, redone=new.table("document"))
+        batch, huge = Batch(), huge_size(size)
+        with (
+            connect(url) as connection,
+            long_transaction(connection),
+            connection.cursor("texts", binary=True) as cursor,
+        ):
+            for *stored, file, metadata, text in cursor.execute(query):
+                if batch.size >= size or batch.is_huge or (batch.size and len(text) > huge):
+                    yield batch
+                    batch = Batch()
+                batch.add(Stored(*stored), text, "", file, metadata.encode())
+                batch.is_huge = len(text) > huge
+                self.position += len(text)
+        if batch.size:
+            yield batch
