@@ -98,6 +98,10 @@ def test_an_encoding_is_never_guessed(write, content):
     assert not found and "--encoding" in failure.cause
 
 
+def test_a_nul_does_not_make_a_file_binary(write):
+    assert read(write("a.txt", f"{TEXT}\0"))[0][0][1] == f"{TEXT}\ufffd"
+
+
 def test_a_page_may_declare_its_encoding(write):
     page = '<meta charset="windows-1251"><p>Кот'
     assert read(write("a.html", page.encode("cp1251")))[0][0][1] == "Кот"
@@ -179,6 +183,8 @@ def test_endless_decompression_is_refused(write, monkeypatch, compress, suffix, 
         ("a.CSV", f"Sales notes, 1999\n\n id , text ,year,\nx,{TEXT},1999,\n"),
         ("a.csv", f"sep=;\ryear;body;doc_id\r1999;{TEXT};x"),
         ("a.tsv", f"id\ttext\tyear\nx\t{TEXT}\t1999\n"),
+        ("a.csv", f'id, text, year\nx, "{TEXT}", 1999\n'),
+        ("a.csv", f"Contents,,\nExported,today,\n,,\nid,text,year\nx,{TEXT},1999\nid,text,year\n"),
         ("a.tsv", f"id;review;year\nx;{TEXT};1999\n"),
         ("a.jsonl", f'\n{{"id": "x", "Text": "{TEXT}", "year": "1999"}}\r\n'),
         ("a.json", json.dumps([{"id": "x", "content": TEXT, "year": "1999"}], indent=2)),

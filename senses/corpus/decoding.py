@@ -5,8 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -30,6 +29,7 @@ _OTHER_SCRIPTS = """cp1251 cp1253 cp1255 cp1256 cp874 koi8-r cp932 shift_jis_200
 _MAY_BE_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{2}|charset|encoding")
 # What tells encodings apart: a declaration, and the bytes around those that aren't ASCII.
 _TELLING = re.compile(rb"<(?i:meta|\?xml)[^<>]*>|[ -~]{0,8}(?:[\x80-\xff]+[ -~]{0,8})+")
+_CONTROLS = bytes([*range(9), *range(14, 26)])  # common only in UTF-16, UTF-32 and binary files
 _CERTAIN, _NO_IDEA = 0.9, 0.02  # chardet's confidence
 
 
@@ -48,7 +48,9 @@ def check_encoding(encoding: str | None) -> None:
 
 def encoding_of(head: bytes) -> str:
     """Name the encoding if it is Unicode, declared, or Windows-1252. A mere guess is refused."""
-    is_wide = b"\0" in head[:4096] or head.startswith((b"\xff\xfe", b"\xfe\xff"))
+    start = head[:4096]
+    controls = len(start) - len(start.translate(None, _CONTROLS))
+    is_wide = controls > max(1, len(start) // 20) or head.startswith((b"\xff\xfe", b"\xfe\xff"))
     if not is_wide and head.isascii():
         return "utf-8"
     valid = head.decode(errors="ignore")
@@ -60,7 +62,7 @@ def encoding_of(head: bytes) -> str:
     import chardet
 
     telling = (match[0] for match in islice(_TELLING.finditer(head), 2000))
-    sample = head[:BLOCK] if is_wide else b" ".join(telling)
+    sample = start if is_wide else b" ".join(telling)
     others = _OTHER_SCRIPTS if _MAY_BE_OTHER_SCRIPT.search(sample) else ""
     guesses = chardet.detect_all(
         sample,
@@ -70,10 +72,10 @@ def encoding_of(head: bytes) -> str:
         include_encodings=_LATIN.split() + others.split(),
     )
     name, confidence = guesses[0]["encoding"], guesses[0]["confidence"]
-    if name is None:
+    if name is None or (is_wide and not name.startswith("utf")):
         raise UnreadableError("is binary, or is text that needs --encoding")
-    if confidence >= _CERTAIN and (name != "cp1252" or not good_characters):
-        return name if bad_bytes or name.startswith("utf") else "utf-8"
+    if name.startswith("utf") or (confidence >= _CERTAIN and name != "cp1252"):
+        return name
     western = max((g["confidence"] for g in guesses if g["encoding"] == "cp1252"), default=0)
     reads_alike = sample.decode(name, "replace") == sample.decode("cp1252", "replace")
     if not good_characters and (reads_alike or confidence < max(2 * western, _NO_IDEA)):
@@ -91,23 +93,18 @@ class Text:
         """The first part, which can be looked at without waiting."""
         self._source, self._encoding = source, encoding
 
-    def _open(self) -> IO[str]:
-        return io.TextIOWrapper(self._source.stream(), self._encoding, _MARKING, newline="")
+    def blocks(self) -> Iterator[str]:
+        """Yield whole lines, many at a time unless the stream is live."""
+        stream = io.TextIOWrapper(self._source.stream(), self._encoding, _MARKING, newline="")
+        size = 0 if self.is_live else BLOCK
+        while block := stream.read(size) + stream.readline(LONGEST_DOCUMENT + 1):
+            check_length(len(block))
+            # Files that were joined have several byte order marks.
+            yield block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
 
     def lines(self) -> Iterator[str]:
         """Yield each line as it arrives, with its end, which may be LF, CRLF or CR."""
-        for line in iter(partial(self._open().readline, LONGEST_DOCUMENT + 1), ""):
-            if len(line) > LONGEST_DOCUMENT:
-                check_length(len(line))
-            yield line.removeprefix("\ufeff") or "\n"  # files that were joined have several BOMs
-
-    def blocks(self) -> Iterator[str]:
-        if self.is_live:
-            yield from self.lines()
-        else:
-            stream = self._open()
-            yield stream.read(BLOCK).removeprefix("\ufeff")
-            yield from iter(partial(stream.read, BLOCK), "")
+        return chain.from_iterable(io.StringIO(block, newline="") for block in self.blocks())
 
     def whole(self) -> str:
         """Return the text of a file that is one document, and so must decode throughout."""

@@ -45,6 +45,7 @@ _OPENINGS = {
     "eml": r"(?:[\w-]+:.*\n(?:[ \t].*\n)*+)+?(?i:mime-version|content-transfer-encoding):",
 }
 _OPENING = re.compile("|".join(f"(?P<{name}>{start})" for name, start in _OPENINGS.items()))
+_OPENING_WITHIN = 16_000  # characters; a message's headers can be long
 
 
 def check(options: ReadOptions) -> None:
@@ -84,7 +85,9 @@ def _refusal(kind: str) -> UnreadableError:
 
 
 def _guess(opening: str, suffix: str, *, is_file: bool) -> str:
-    if match := _OPENING.match(opening.lstrip()):
+    if match := _OPENING.match(
+        opening[:_OPENING_WITHIN].lstrip().replace("\r\n", "\n").replace("\r", "\n")
+    ):
         return str(match.lastgroup)
     if suffix == ".json":
         return "json"

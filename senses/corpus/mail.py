@@ -62,8 +62,9 @@ def _parse(content: bytes, encoding: str | None) -> tuple[str, dict[str, Any]]:
     from email import message_from_bytes, policy
 
     check_length(len(content))
+    content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     with reading_as("mail"):
-        message = message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"), policy=policy.default)
+        message = message_from_bytes(content, policy=policy.default)
         metadata: dict[str, Any] = {}
         for name, value in message.raw_items():
             if name.lower() in _HEADERS:

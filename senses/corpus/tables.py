@@ -20,6 +20,7 @@ _QUOTED_CELL = re.compile(r'(?<![^\t\r\n])"((?:[^"]++|"")*+)"(?![^\t\r\n])')
 class _Shape(NamedTuple):
     delimiter: str
     width: int  # the header's cells
+    is_spaced: bool  # a space follows each delimiter
     named: int  # those up to the last that isn't empty
 
 
@@ -48,7 +49,7 @@ def read(text: Text, options: ReadOptions) -> Iterator[Record]:
 
 
 def _rough_rows(head: Sequence[str], delimiter: str) -> list[list[str]]:
-    return [[cell.strip() for cell in row] for row in csv.reader(head, delimiter=delimiter)]
+    return list(csv.reader(head, delimiter=delimiter))
 
 
 def _shape(head: Sequence[str], delimiters: str, options: ReadOptions) -> _Shape:
@@ -56,13 +57,15 @@ def _shape(head: Sequence[str], delimiters: str, options: ReadOptions) -> _Shape
     wanted = [options.text_field] if options.text_field else records.TEXT_FIELDS
 
     def judged(delimiter: str) -> tuple[tuple[int, ...], _Shape]:
-        table = _rough_rows(head, delimiter) or [[]]
+        rows = _rough_rows(head, delimiter) or [[]]
+        table = [[cell.strip() for cell in row] for row in rows]
         start = headers.header_row(table, options)
         header = table[start]
         is_named = bool(records.matches(header, wanted))
         is_regular = 2 * sum(len(row) == len(header) for row in table) > sum(map(any, table))
-        merit = (is_named, is_named and -start, len(header) > 1, is_regular, -start, len(header))
-        return merit, _Shape(delimiter, len(header), headers.width_of(header))
+        merit = (is_named, is_named and -start, is_regular, len(header) > 1, -start, len(header))
+        is_spaced = len(header) > 1 and all(cell.startswith(" ") for cell in rows[start][1:])
+        return merit, _Shape(delimiter, len(header), is_spaced, headers.width_of(header))
 
     return max(map(judged, delimiters), key=lambda pair: pair[0])[1]
 
@@ -96,7 +99,9 @@ def _quoted(
     number = first
     while True:
         try:
-            for cells in csv.reader(feed(), delimiter=shape.delimiter, strict=True):
+            for cells in csv.reader(
+                feed(), delimiter=shape.delimiter, skipinitialspace=shape.is_spaced, strict=True
+            ):
                 if len(taken) > 1:
                     is_glued = is_guess and _are_rows(taken, shape.width)
                     fits = len(cells) >= shape.named and not any(cells[shape.named :])

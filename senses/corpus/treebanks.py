@@ -46,7 +46,7 @@ def _sentence(block: list[tuple[int, str]]) -> str:
         if not text.startswith("#") and text.count("\t") != _COLUMNS - 1:
             raise UnreadableError(f"isn't a comment or {_COLUMNS} columns", line)
     try:
-        tokens = conllu.parse_token_and_metadata("".join(text for _, text in block))
+        tokens = conllu.parse_token_and_metadata("\n".join(text.rstrip() for _, text in block))
     except ParseException as error:
         raise UnreadableError(f"isn't CoNLL-U: {error}", block[0][0]) from error
     if given := tokens.metadata.get("text"):

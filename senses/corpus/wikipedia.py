@@ -10,7 +10,7 @@ from senses.corpus.decoding import MARK, UNDECODABLE
 from senses.corpus.documents import Document, Failure, UnreadableError, check_length
 from senses.corpus.records import Record
 
-_OPENING = re.compile(r"^<doc (.*)>[ \t]*\r?\n", re.MULTILINE)
+_OPENING = re.compile(r"<doc ([^\r\n]*)>[ \t]*(?:\r\n?|\n)")
 _ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|\s*$)')  # older versions leave quotes unescaped
 _ESCAPED = re.compile("&(?:amp|lt|gt|quot);")
 _CLOSING = "</doc>"
@@ -51,7 +51,7 @@ def _extracted(record: str, file: str, line: int, *, closed: bool) -> Iterator[D
     while True:
         at = line + record.count("\n", 0, start)
         opening = _OPENING.match(record, start)
-        following = record.find("\n<doc ", start) + 1
+        following = record.find("\n<doc ", start) + 1 or record.find("\r<doc ", start) + 1
         if opening and closed and not following:
             fields = {key: html.unescape(value) for key, value in _ATTRIBUTE.findall(opening[1])}
             text = _unescape(record[opening.end() :].rstrip())
