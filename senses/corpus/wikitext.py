@@ -56,18 +56,24 @@ _TEMPLATES = {name: text for names, text in _PROSE.items() for name in names.spl
 """The templates that stand for words of a sentence. All others are boxes, notes or citations."""
 
 # The parser takes longest over the commonest markup, so its plain cases are settled beforehand:
-# comments, references, innermost templates and tables; and links to articles.
-_PLAIN_TAGS = re.compile(r"<(?:!--[^<>]*-->|ref(?: [^<>]*)?/>|ref(?: [^<>]*)?>[^<]*</ref>)")
+# comments, references, innermost templates and tables; links; lists and headings.
+_PLAIN_TAGS = re.compile(
+    r"<(?:!--[^<>]*-->|ref(?: [^<>]*)?/>|ref(?: [^<>]*)?>[^<]*</ref>|math>[^<]*</math>"
+    r"|/?(?:su[bp]|small|code)>)"
+)
 _PLAIN_TEMPLATES = re.compile(r"\{\{(?<!\{\{\{)([^{}<|]*+)([^{}<]*+)\}\}")
 _PLAIN_TABLES = re.compile(r"\{\|(?<=\n..)[^{}]*\n\|\}")
 _PLAIN_LINKS = re.compile(r"\[\[(?:[^][{}<>|:\n]++\|(?=[^]]))?([^][{}<>|:\n]++)\]\]")
+_PLAIN_NON_LINKS = re.compile(rf"\[\[(?:{_NON_LINKS.pattern})[^][{{}}<]*+\]\]")
+_LINE_MARKS = re.compile(r"\n(?:[*#:;]++|==++[ \t]*+([^=\n]++)==++[ \t]*+(?=\n))")
 
 
 def from_wikitext(source: str) -> str:
     source = _PLAIN_TAGS.sub("", re.sub("'''{0,3}", "", source))
     for _ in range(2):  # a template often holds another
         source = _PLAIN_TEMPLATES.sub(_plain_template, source)
-    source = _unlinked(_PLAIN_TABLES.sub("", source))
+    source = _PLAIN_NON_LINKS.sub("", _unlinked(_PLAIN_TABLES.sub("", source)))
+    source = _LINE_MARKS.sub(lambda mark: f"\n\n{mark[1].strip()}\n" if mark[1] else "\n\n", source)
     return re.sub("__[A-Z]+__", "", _parsed(source)).strip()
 
 
