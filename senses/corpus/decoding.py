@@ -4,7 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO
@@ -51,8 +51,10 @@ def encoding_of(head: bytes) -> str:
     start = head[:4096]
     controls = len(start) - len(start.translate(None, _CONTROLS))
     is_wide = controls > max(1, len(start) // 20) or head.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not is_wide and head.isascii():
-        return "utf-8"
+    if not is_wide:
+        with suppress(UnicodeDecodeError):
+            head.decode()
+            return "utf-8"
     valid = head.decode(errors="ignore")
     bad_bytes = len(head) - len(valid.encode())
     good_characters = len(valid) - len(valid.encode("ascii", "ignore"))
@@ -99,8 +101,9 @@ class Text:
         size = 0 if self.is_live else BLOCK
         while block := stream.read(size) + stream.readline(LONGEST_DOCUMENT + 1):
             check_length(len(block))
-            # Files that were joined have several byte order marks.
-            yield block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            if "\ufeff" in block:  # files that were joined have several byte order marks
+                block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            yield block
 
     def lines(self) -> Iterator[str]:
         """Yield each line as it arrives, with its end, which may be LF, CRLF or CR."""

@@ -155,9 +155,12 @@ def _is_quoted(sample: list[str], width: int, first: int) -> bool:
     is_well_formed = bare_quotes == 0 or (
         len(sample) > _QUOTING_WITHIN and 100 * bare_quotes < len(cells)
     )
+    is_regular = all(line.isspace() or len(_split(line)) == width for line in sample)
+    if is_regular and any("\t" in cell for cell in cells):
+        return False  # the quotes pair up only by chance, across cells
     if is_well_formed and (first == 1 or any('""' in cell for cell in cells)):
         return True
-    if any(not line.isspace() and len(_split(line)) != width for line in sample):
+    if not is_regular:
         # Lines of other widths are parts of quoted cells, unless the quotes are plainly prose.
         return len(cells) >= bare_quotes // 4
     if is_well_formed and width == 1 and any("\n" in cell for cell in cells):
