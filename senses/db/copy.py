@@ -7,6 +7,7 @@ import numpy as np
 from psycopg import sql
 
 from senses.db.connection import Connection
+from senses.db.statements import statements
 from senses.runtime.arrays import Array, kernel, offsets_of
 
 _HEADER = b"PGCOPY\n\xff\r\n\0" + bytes(8)
@@ -105,7 +106,7 @@ def read_vectors(connection: Connection, query: sql.SQL | sql.Composed) -> tuple
     """Run a query for (int4, halfvec) rows, and return both columns as arrays."""
     payload = bytearray()
     with connection.cursor().copy(
-        sql.SQL("COPY ({}) TO STDOUT (FORMAT binary)").format(query)
+        statements("copy")["read"].format(query=query)
     ) as copy:
         for block in copy:
             payload += block
@@ -117,10 +118,10 @@ def read_vectors(connection: Connection, query: sql.SQL | sql.Composed) -> tuple
 
 
 def _statement(table: str, columns: Iterable[str], format: str) -> sql.Composed:
-    return sql.SQL("COPY {} ({}) FROM STDIN (FORMAT {})").format(
-        sql.Identifier("senses", table),
-        sql.SQL(", ").join(map(sql.Identifier, columns)),
-        sql.Literal(format),
+    return statements("copy")["write"].format(
+        table=sql.Identifier("senses", table),
+        columns=sql.SQL(", ").join(map(sql.Identifier, columns)),
+        format=format,
     )
 
 
