@@ -122,15 +122,14 @@ def test_a_database_in_the_locale_c_with_strict_settings(second, tiny_source, tm
         assert [row.word for row in store.query_senses("a térrier")] == ["térrier"]
 
 
-def test_a_removal_waits_for_a_backup(tiny, tiny_url, empty_url, tmp_path):
+def test_a_removal_waits_for_a_backup(tiny, tiny_url, empty_url, tmp_path, caplog):
     tiny.annotate([Document("d", "A dog.")], "first-sense", job="j")
-    waiting = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()"
     with ThreadPoolExecutor(1) as thread:
 
         def remove_meanwhile(stage, done, total):
             if done == 0:
                 removal = thread.submit(tiny.remove_job, "j")
-                wait_until(lambda: removal.done() or value(tiny_url, waiting))
+                wait_until(lambda: removal.done() or "Waiting" in caplog.text)
 
         with Store(tiny_url, progress=remove_meanwhile) as store:
             store.backup(tmp_path / "store.zip")
@@ -193,6 +192,18 @@ def test_a_backup_carries_a_store_both_ways(external, second, empty_url, tmp_pat
         assert last.train("later", "second", min_count=1, dimensions=8, epochs=1).synsets
         with pytest.raises(InputError, match="isn't empty"):
             last.restore(tmp_path / "back.zip")
+
+
+def test_a_backup_keeps_a_redone_job_and_leaves_a_removed_one(tiny, empty_url, tmp_path):
+    for job in ("removed", "redone"):
+        tiny.annotate([Document("d", prose(5, 0))], "first-sense", job=job)
+    tiny.annotate(job="redone", method="fast", reannotate=True)
+    tiny.remove_job("removed")
+    tiny.backup(tmp_path / "store.zip")
+    with Store(empty_url) as restored:
+        restored.restore(tmp_path / "store.zip")
+        assert restored.jobs() == tiny.jobs()
+        assert contents(restored, "redone") == contents(tiny, "redone")
 
 
 def test_a_damaged_backup_restores_nothing(tiny, empty_url, tmp_path):

@@ -11,13 +11,14 @@ PACKAGE = Path(__file__).parent.parent
 
 _IMPORT = re.compile(rb"from senses\.([\w.]+) import (\([^)]*\)|.*)")
 _STATEMENTS = re.compile(rb'statements\("(\w+)"\)')
+_DATA = re.compile(rb'"(\w+\.(?:sql|txt))"')
 # These carry data about and decide none of it, so editing them should rebuild nothing.
 _PLUMBING = re.compile(r"errors|results|corpus\..*|db\.(?!copy$).*|runtime\.(?!arrays$).*")
 
 
 @functools.cache
 def fingerprint(*patterns: str) -> str:
-    """Digest the package's files that match glob patterns, and all that they import and query."""
+    """Digest the package's files that match glob patterns, and all that they import and read."""
     pending = [file for pattern in patterns for file in PACKAGE.glob(pattern)]
     digests: dict[Path, bytes] = {}
     while pending:
@@ -32,12 +33,14 @@ def fingerprint(*patterns: str) -> str:
 @functools.cache
 def _read(file: Path) -> tuple[bytes, list[Path]]:
     content = file.read_bytes()
-    used = [path for path in _mentioned(content) if path.is_file()] if file.suffix == ".py" else []
-    return hashlib.sha256(content).digest(), used
+    mentioned = _mentioned(content, file.parent) if file.suffix == ".py" else ()
+    return hashlib.sha256(content).digest(), [path for path in mentioned if path.is_file()]
 
 
-def _mentioned(source: bytes) -> Iterator[Path]:
-    """Yield the files that a module may use. Parsing it would take 50 times as long as searching."""
+def _mentioned(source: bytes, folder: Path) -> Iterator[Path]:
+    """Yield the files that a module may use. Parsing it would slow short commands down."""
+    for name in _DATA.findall(source):
+        yield from (folder / name.decode(), PACKAGE / "db/sql" / name.decode())
     for topic in _STATEMENTS.findall(source):
         yield PACKAGE / f"db/statements/{topic.decode()}.sql"
     for origin, names in _IMPORT.findall(source):

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from psycopg import sql
 
@@ -26,7 +26,7 @@ from senses.runtime.progress import Progress
 from senses.vectors import models
 
 _MANIFEST = "manifest.json"
-_SQL = statements("backup")
+_SQL, _PARTITIONS = statements("backup"), statements("partitions")
 
 
 class Part(TypedDict):
@@ -34,15 +34,13 @@ class Part(TypedDict):
 
     table: str
     columns: list[str]
-    owner: NotRequired[tuple[str, int]]  # of a partition: "job" or "model", and its id
+    owner: NotRequired[
+        tuple[str, int]
+    ]  # of a partition: "job" or "model", and the number in its name
 
 
 def _named(table: str) -> sql.Identifier:
     return sql.Identifier("senses", table)
-
-
-def _owners(connection: Connection, kind: str) -> list[int]:
-    return [id for (id,) in connection.execute(_SQL["owners"].format(table=_named(kind)))]
 
 
 def _parts(connection: Connection) -> Iterator[Part]:
@@ -51,7 +49,7 @@ def _parts(connection: Connection) -> Iterator[Part]:
     for table in sorted(tables.metadata.sorted_tables, key=lambda table: table.name in kinds):
         columns = table.columns.keys()
         if kind := kinds.get(table.name):
-            for id in _owners(connection, kind):
+            for id in partitions.owners(connection, kind):
                 yield Part(table=f"{table.name}_{id}", columns=columns, owner=(kind, id))
         elif table is not tables.release:
             yield Part(table=table.name, columns=columns)
@@ -110,7 +108,7 @@ def restore(database: Database, file: Path, progress: Progress) -> None:
                 connection = migration.connection
                 with _emptied_for(revision, migration):
                     migration.upgrade(revision)
-                    _fill(connection, archive, manifest["parts"], revision, progress)
+                    _fill(connection, archive, manifest["parts"], progress)
                     migration.upgrade()
                 _index(connection, progress)
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, json.JSONDecodeError) as error:
@@ -118,8 +116,9 @@ def restore(database: Database, file: Path, progress: Progress) -> None:
             f"{file} is damaged, or wasn't written by `senses db backup`: {error}"
         ) from error
     with connect(database.url()) as connection:
-        for job in _owners(connection, "job"):
+        for (job,) in connection.execute(_SQL["jobs"]).fetchall():
             ledger.summarise(connection, job)
+        ledger.clear(connection, patience=0)  # a revision may have left emptied tables
 
 
 @contextmanager
@@ -151,34 +150,27 @@ def _fill(
     connection: Connection,
     archive: zipfile.ZipFile,
     parts: list[Part],
-    revision: str,
     progress: Progress,
 ) -> None:
-    """Copy the rows in, going by the manifest alone unless the revision is today's."""
-    is_today = revision == schema.revisions()[-1]
-    if is_today:
-        owners = (part["owner"] for part in parts if "owner" in part)
-        for kind, owner in {(kind, id) for kind, id in owners}:  # JSON made lists of them
-            partitions.create(connection, kind, owner)
+    """Copy the rows in, going only by the manifest and by the tables that are there."""
     for done, part in enumerate(parts):
         progress("Restoring", done, len(parts))
-        names: dict[str, Any] = {"table": _named(part["table"])}
+        table = _named(part["table"])
         if "owner" in part:
-            kind, owner = part["owner"]
             parent = _named(part["table"].rpartition("_")[0])
-            names |= {"parent": parent, "kind": sql.Identifier(kind), "owner": owner}
-            if not is_today:
-                connection.execute(_SQL["create_partition"].format(**names))
+            [(key,)] = connection.execute(_PARTITIONS["key_column"], [parent.as_string()])
+            names = {"table": table, "parent": parent, "owner": part["owner"][1]}
+            connection.execute(_PARTITIONS["create"].format(key=sql.Identifier(key), **names))
         with (
             archive.open(part["table"]) as entry,
             connection.cursor().copy(_copy("copy_in", part)) as copy,
         ):
             shutil.copyfileobj(entry, copy, 1 << 20)
         if "owner" in part:
-            connection.execute(_SQL["attach"].format(**names))
+            connection.execute(_PARTITIONS["attach"].format(**names))
         else:
-            connection.execute(_SQL["analyse"].format(**names))
-            _continue_ids(connection, _named(part["table"]))
+            connection.execute(_SQL["analyse"].format(table=table))
+            _continue_ids(connection, table)
 
 
 def _continue_ids(connection: Connection, table: sql.Identifier) -> None:
@@ -190,14 +182,15 @@ def _continue_ids(connection: Connection, table: sql.Identifier) -> None:
 
 def _index(connection: Connection, progress: Progress) -> None:
     """Give each job's and model's tables the indexes and views that a new one's get."""
-    owners = [(kind, id) for kind in partitions.OWNED for id in _owners(connection, kind)]
+    owners = [(kind, id) for kind in partitions.OWNED for id in partitions.owners(connection, kind)]
     for done, (kind, id) in enumerate(owners):
         progress("Indexing", done, len(owners))
         for parent in partitions.OWNED[kind]:
             table = partitions.table(parent, id)
             connection.execute(_SQL["detach"].format(parent=_named(parent), table=table))
             # A revision may have made some, which would then be there twice.
-            for (index,) in connection.execute(_SQL["indexes"], [table.as_string()]).fetchall():
+            indexes = connection.execute(statements("jobs")["indexes"], [table.as_string()])
+            for (index,) in indexes.fetchall():
                 connection.execute(_SQL["drop_index"].format(index=_named(index)))
         if kind == "job":
             ledger.publish(connection, id)

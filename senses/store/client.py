@@ -16,7 +16,6 @@ from senses.store import arguments
 
 StrPath = str | Path
 Row = TypeVar("Row", bound=tuple[Any, ...])
-DEFINITION = "(SELECT definition FROM senses.synset y WHERE y.name = near.synset)"
 
 
 class Client:

@@ -1,8 +1,8 @@
 -- name: take_snapshot
 SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY;
 
--- name: owners
-SELECT id FROM {table} ORDER BY id;
+-- name: jobs
+SELECT id FROM senses.job ORDER BY id;
 
 -- name: keep_tables
 -- A snapshot doesn't keep a table from being dropped; a removal must wait for the backup.
@@ -23,18 +23,8 @@ SELECT oid::regclass::text FROM pg_class WHERE relkind IN ('v', 'm') AND relpers
 -- name: drop_tables
 DROP TABLE {tables}, senses.alembic_version CASCADE;
 
--- name: create_partition
--- As every release has made one. A later revision brings it up to date.
-CREATE TABLE {table} (LIKE {parent}, CHECK ({kind} = {owner})) WITH (toast_tuple_target = 8160);
-
--- name: attach
-ALTER TABLE {parent} ATTACH PARTITION {table} FOR VALUES IN ({owner});
-
 -- name: detach
 ALTER TABLE {parent} DETACH PARTITION {table};
-
--- name: indexes
-SELECT relname FROM pg_index JOIN pg_class ON oid = indexrelid WHERE indrelid = %s::regclass;
 
 -- name: drop_index
 DROP INDEX {index};
