@@ -19,6 +19,7 @@ Adapter = Callable[[], Mapping[str, Array]]
 _LONGEST_TEXT = 256  # pieces; the length that the default encoder was trained to embed
 _PIECES_A_CALL = 256  # more would push the activations out of a core's own cache
 _CALIBRATION = Path(__file__).with_name("calibration.txt")
+_SOURCES = ("encoders/*.py", "encoders/*.txt")  # of a compiled encoder, besides its checkpoint
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
@@ -36,6 +37,8 @@ class Encoder:
 
     def embed(self, texts: Sequence[str]) -> Array:
         """Return a unit vector a text. Texts of one length share a call, so none is padded."""
+        if not texts:
+            return np.empty((0, 0), np.float32)
         split = self.pieces.split(texts)
         by_length = defaultdict(list)
         for row, ids in enumerate(split):
@@ -108,9 +111,9 @@ def compiled(
             output = graph.layers(numbers)
         (folder / "model.onnx").write_bytes(graph.model([output]))
 
-    recipe = (key, _origin(name, revision), tuple(layers or ()), integers, _compiler())
+    recipe = (key, _origin(name, revision), tuple(layers or ()), integers)
     digest = xxhash.xxh3_64_hexdigest(repr(recipe).encode())
-    return folders.built_once(folders.derived(f"encoder-{digest}"), build)
+    return folders.built_once(folders.derived(f"encoder-{digest}", _SOURCES), build)
 
 
 def _origin(name: str, revision: str | None) -> object:
@@ -120,12 +123,6 @@ def _origin(name: str, revision: str | None) -> object:
         return name, revision or checkpoints._PINNED.get(name)
     files = [folder.resolve() / file for file in checkpoints._FILES]
     return [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
-
-
-@functools.cache
-def _compiler() -> str:
-    sources = [Path(onnx_graph.__file__), _CALIBRATION]
-    return xxhash.xxh3_64_hexdigest(b"".join(map(Path.read_bytes, sources)))
 
 
 _open = functools.lru_cache(4)(Encoder)
