@@ -4,13 +4,15 @@ import re
 from collections.abc import Collection
 
 import numpy as np
-from psycopg import sql
 from scipy import sparse
 
 from senses.db import partitions
 from senses.db.connection import Connection
 from senses.db.copy import read_vectors
+from senses.db.statements import statements
 from senses.runtime.arrays import Array, offsets_of
+
+_SQL = statements("models")
 
 
 def gloss_averages(connection: Connection, model: int, stop_words: Collection[str]) -> Array:
@@ -23,14 +25,12 @@ def gloss_averages(connection: Connection, model: int, stop_words: Collection[st
             if run not in stops
             for part in re.split(r"\d+", run)
         ]
-        for (text,) in connection.execute("SELECT definition FROM senses.synset ORDER BY id")
+        for (text,) in connection.execute(_SQL["definitions"])
     ]
     vocabulary = sorted({word for gloss in glosses for word in gloss})
-    query = sql.SQL("""SELECT place::int - 1, embedding
-                       FROM unnest({}::text[]) WITH ORDINALITY AS wanted (word, place) JOIN {} USING (word)""")
-    places, vectors = read_vectors(
-        connection, query.format(vocabulary, partitions.table("word_vector", model))
-    )
+    table = partitions.table("word_vector", model)
+    query = _SQL["vectors_of_words"].format(words=vocabulary, table=table)
+    places, vectors = read_vectors(connection, query)
     rows = {vocabulary[place]: row for row, place in enumerate(places.tolist())}
     known = [[rows[word] for word in gloss if word in rows] for gloss in glosses]
     lengths = np.array([len(gloss) for gloss in known])

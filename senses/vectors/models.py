@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import psycopg
 import xxhash
 from psycopg import sql
 from psycopg.rows import class_row
@@ -15,6 +16,7 @@ from psycopg.types.json import Jsonb
 from senses.db import copy, partitions
 from senses.db.connection import Connection, long_transaction
 from senses.db.schema import vector_schema
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.runtime.arrays import Array
 from senses.runtime.defaults import INDEXED_WORDS
@@ -22,8 +24,14 @@ from senses.runtime.defaults import INDEXED_WORDS
 DEFAULT = "default"
 MOST_DIMENSIONS = 4000  # the most that pgvector indexes
 _BLOCK = 20_000
-_KEYS = {"synset_vector": "synset", "word_vector": "word", "sense_vector": "word, synset"}
-_NUMBERS = {"synset_vector": ["id"], "word_vector": ["rank"], "sense_vector": []}
+_SQL = statements("models")
+_TABLES = {
+    "synset_vector": ["synset", "id"],
+    "word_vector": ["word", "rank"],
+    "sense_vector": ["word", "synset"],
+}
+"""A model's tables, each with the columns that queries choose rows by."""
+_EFFORT = 128  # at pgvector's default of 64, searches lose their way among tight clusters
 
 
 @dataclass(frozen=True)
@@ -36,18 +44,17 @@ class Model:
 
 
 def find(connection: Connection, name: str) -> Model:
-    query = "SELECT id, name, kind, dimensions, digest FROM senses._model_named(%s)"
-    return connection.cursor(row_factory=class_row(Model)).execute(query, [name]).fetchall()[0]
+    cursor = connection.cursor(row_factory=class_row(Model))
+    return cursor.execute(_SQL["find"], [name]).fetchall()[0]
 
 
 def synset_names(connection: Connection) -> list[str]:
     """List every synset, in order of id."""
-    query = "SELECT ARRAY(SELECT name FROM senses.synset ORDER BY id)"
-    return list(connection.execute(query, binary=True).fetchall()[0][0])
+    return list(connection.execute(_SQL["synset_names"], binary=True).fetchall()[0][0])
 
 
 def exists(connection: Connection, name: str) -> bool:
-    return bool(connection.execute("SELECT FROM senses.model WHERE name = %s", [name]).rowcount)
+    return bool(connection.execute(_SQL["exists"], [name]).rowcount)
 
 
 def check_new_name(connection: Connection, name: str) -> None:
@@ -65,13 +72,16 @@ class ModelWriter:
     def __init__(self, connection: Connection, id: int) -> None:
         self._connection, self.id = connection, id
         self.digest = xxhash.xxh3_128()
-        self.rows = dict.fromkeys(_KEYS, 0)
+        self.rows = dict.fromkeys(_TABLES, 0)
         self.dimensions = 0
 
     def add_synsets(self, vectors: Array) -> None:
         """Add (synsets, dimensions), a row for each of WordNet's."""
-        ids = np.arange(len(vectors), dtype=np.int32)
-        self._add("synset_vector", vectors, {"id": ids, "synset": synset_names(self._connection)})
+        # WordNet goes topic by topic. HNSW links the topics better if a sample of all comes first.
+        ids = np.argsort(np.arange(len(vectors)) % 8 > 0, kind="stable").astype(np.int32)
+        names = synset_names(self._connection)
+        columns = {"id": ids, "synset": [names[id] for id in ids.tolist()]}
+        self._add("synset_vector", vectors[ids], columns)
 
     def add_words(self, words: Sequence[str], vectors: Array) -> None:
         ranks = np.arange(len(words), dtype=np.int32) + self.rows["word_vector"] + 1
@@ -117,72 +127,76 @@ def writing(
     origin: str,
     settings: Mapping[str, Any],
     indexed_words: int = INDEXED_WORDS,
+    effort: int = _EFFORT,
 ) -> Iterator[ModelWriter]:
     """Create a model in one transaction; it is indexed and appears when the block ends."""
     with long_transaction(connection):
         check_new_name(connection, name)
-        new_id = "SELECT nextval(pg_get_serial_sequence('senses.model', 'id'))"
-        id = 1 if name == DEFAULT else connection.execute(new_id).fetchall()[0][0]
+        id = 1 if name == DEFAULT else connection.execute(_SQL["new_id"]).fetchall()[0][0]
         partitions.create(connection, "model", id)
         writer = ModelWriter(connection, id)
         yield writer
         if not any(writer.rows.values()):
             raise InputError(f"{origin} gives no vectors.")
         connection.execute(
-            """INSERT INTO senses.model (id, name, kind, dimensions, origin, settings,
-                   synsets, words, word_senses, indexed_words, digest)
-               VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)""",
+            _SQL["insert"],
             [
                 *(id, name, kind, writer.dimensions, origin, Jsonb(dict(settings))),
                 *(*writer.rows.values(), indexed_words, writer.digest.hexdigest()),
             ],
         )
-        publish(connection, id)
+        publish(connection, id, effort)
 
 
-def publish(connection: Connection, id: int) -> None:
-    """Index a model's filled tables, attach them, and create its views."""
-    query = "SELECT dimensions, indexed_words FROM senses.model WHERE id = %s"
-    dimensions, indexed_words = connection.execute(query, [id]).fetchall()[0]
-    pgvector = vector_schema(connection)
-    typed = sql.SQL("embedding::{}.halfvec({})").format(pgvector, dimensions)
-    connection.execute("SET LOCAL maintenance_work_mem = '1GB'")  # HNSW crawls once it spills
-    for parent, key in _KEYS.items():
-        table = partitions.table(parent, id)
-        some = sql.SQL("WHERE rank <= {}" if parent == "word_vector" else "").format(indexed_words)
-        view = sql.Identifier("senses", f"{parent}s" if id == 1 else f"{parent}s_{id}")
+def publish(connection: Connection, id: int, effort: int = _EFFORT) -> None:
+    """Index a model's filled tables, attach them, and create its views.
+
+    `effort` is HNSW's ef_construction.
+    """
+    dimensions, indexed_words, *sizes = connection.execute(_SQL["sizes"], [id]).fetchall()[0]
+    commonest = _SQL["commonest_words"].format(indexed_words=indexed_words)
+    for (parent, columns), rows in zip(_TABLES.items(), sizes, strict=True):
+        names = {
+            "table": partitions.table(parent, id),
+            "pgvector": vector_schema(connection),
+            "dimensions": dimensions,
+        }
         # First, as the planner's count of rows sets the size of a hash index.
-        partitions.analyse(connection, parent, id, [*key.split(", "), "model", *_NUMBERS[parent]])
-        by_key = ["CREATE UNIQUE INDEX ON {table} ({key})"]
-        if parent == "synset_vector":
-            by_key = ["CREATE INDEX ON {table} USING hash (synset)", "CREATE INDEX ON {table} (id)"]
-        for statement in [
-            *by_key,
-            # At the default of 64, searches lose their way among WordNet's tight clusters.
-            """CREATE INDEX ON {table} USING hnsw (({typed}) {pgvector}.halfvec_cosine_ops)
-               WITH (ef_construction = 128) {some}""",
-        ]:
-            connection.execute(
-                sql.SQL(statement).format(
-                    table=table, key=sql.SQL(key), typed=typed, pgvector=pgvector, some=some
-                )
-            )
+        partitions.analyse(connection, parent, id, [*columns, "model"])
+        connection.execute(_SQL[f"index_{parent}"].format(**names))
+        some = commonest if parent == "word_vector" else sql.SQL("")
+        hnsw = _SQL["hnsw"].format(effort=effort, some=some, **names)
+        build_hnsw(connection, hnsw, rows, dimensions)
         if id != 1:  # the default model's views stand in the .sql files
-            extra = {"word_vector": ", rank", "sense_vector": ", count"}.get(parent, "")
-            connection.execute(
-                sql.SQL("CREATE VIEW {} AS SELECT {}, {} AS embedding{} FROM {}").format(
-                    view, sql.SQL(key), typed, sql.SQL(extra), table
-                )
-            )
+            connection.execute(_SQL[f"view_{parent}"].format(view=_view(parent, id), **names))
     partitions.attach(connection, "model", id)
+
+
+def build_hnsw(connection: Connection, statement: sql.Composed, rows: int, dimensions: int) -> None:
+    """Run a CREATE INDEX for halfvecs, inside a transaction, with the memory that it needs.
+
+    A parallel build takes all that memory from /dev/shm, of which Docker gives 64 MB. Where that
+    is refused, one process builds the index in memory of its own.
+    """
+    megabytes = min(16 + rows * (2 * dimensions + 1024) // 2**20, 1024)  # it crawls once it spills
+    connection.execute(_SQL["set_for_transaction"], ["maintenance_work_mem", f"{megabytes}MB"])
+    try:
+        with connection.transaction():
+            connection.execute(statement)
+    except (psycopg.errors.DiskFull, psycopg.errors.OutOfMemory):
+        connection.execute(_SQL["set_for_transaction"], ["max_parallel_maintenance_workers", "0"])
+        connection.execute(statement)
+
+
+def _view(parent: str, id: int) -> sql.Identifier:
+    return sql.Identifier("senses", f"{parent}s_{id}")
 
 
 def synset_matrix(connection: Connection, model: Model) -> Array:
     """Read a model's vectors as (synsets, dimensions), with zeros where it has none."""
     table = partitions.table("synset_vector", model.id)
-    query = sql.SQL("SELECT id, embedding FROM {}").format(table)
-    ids, vectors = copy.read_vectors(connection, query)
-    count = connection.execute("SELECT count(*) FROM senses.synset").fetchall()[0][0]
+    ids, vectors = copy.read_vectors(connection, _SQL["synset_vectors"].format(table=table))
+    count = connection.execute(_SQL["count_synsets"]).fetchall()[0][0]
     matrix = np.zeros((count, model.dimensions), np.float32)
     matrix[ids] = vectors.reshape(-1, model.dimensions)
     return matrix
@@ -193,9 +207,8 @@ def remove(connection: Connection, name: str) -> Model:
         raise InputError("The default model is part of the store, and can't be removed.")
     model = find(connection, name)
     with connection.transaction():
-        for parent in _KEYS:
-            view = sql.Identifier("senses", f"{parent}s_{model.id}")
-            connection.execute(sql.SQL("DROP VIEW {}").format(view))
-        connection.execute("DELETE FROM senses.model WHERE id = %s", [model.id])
+        for parent in _TABLES:
+            connection.execute(_SQL["drop_view"].format(view=_view(parent, model.id)))
+        connection.execute(_SQL["delete"], [model.id])
     partitions.drop_ownerless(connection, "model")
     return model
