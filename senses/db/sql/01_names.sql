@@ -126,14 +126,22 @@ BEGIN
     IF strpos(wanted, '%') > 0 THEN
         RETURN (SELECT synset FROM senses.sense WHERE sense_key = wanted OR other_key = wanted LIMIT 1);
     END IF;
-    parts := regexp_match(wanted, '^([0-9]{1,8})-?([nvasr])$|^([nvasr])([0-9]{1,8})$');
+    -- These prefixes name an edition, and its offsets mean nothing in another.
+    parts := regexp_match(wanted, '^(?:wn(3[01])?:|omw-en(3[01])?-|(?:eng-|p?wn)(3[01])-)(.+)$');
+    IF parts IS NOT NULL THEN
+        IF coalesce(parts[1], parts[2], parts[3], '30') <> (SELECT replace(edition, '.', '') FROM senses.wordnet) THEN
+            RETURN NULL;
+        END IF;
+        wanted := parts[4];
+    END IF;
+    parts := regexp_match(wanted, '^([0-9]{1,8})[-#.]?([nvasr])$|^([nvasr])#?([0-9]{1,8})$');
     IF parts IS NOT NULL THEN
         RETURN (SELECT id FROM senses.synset
                 WHERE wordnet_offset = coalesce(parts[1], parts[4])::integer
                   AND senses._word_class(pos) = senses._word_class(coalesce(parts[2], parts[3])));
     END IF;
     -- As in NLTK, "a" counts through all of a lemma's adjectives and "s" through its satellites.
-    parts := regexp_match(wanted, '^(.+)\.([nvasr])\.0*([1-9][0-9]{0,2})$');
+    parts := regexp_match(wanted, '^(.+)[.#]([nvasr])[.#]0*([1-9][0-9]{0,2})$');
     RETURN (SELECT synset FROM senses.sense
             WHERE lemma = parts[1] AND parts[2] IN (pos, senses._word_class(pos))
             ORDER BY rank OFFSET parts[3]::integer - 1 LIMIT 1);
@@ -144,12 +152,16 @@ LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
     result integer := senses._find_synset(given);
     stem text;
+    adjective text;
 BEGIN
     IF result IS NULL THEN
-        stem := regexp_replace(given, '%.*|\.[a-zA-Z]?\.?[0-9]*$', '');
+        stem := regexp_replace(given, '%.*|[.#][a-zA-Z]?[.#]?[0-9]*$', '');
+        adjective := regexp_replace(given, '\.s(\.[0-9]+)$', '.a\1', 'i');
         PERFORM senses._missing(
             'synset in WordNet ' || (SELECT edition FROM senses.wordnet), given,
-            'Did you mean ' || string_agg(synset_name, ', ') || '? `lookup` lists a word''s senses.')
+            CASE WHEN senses._find_synset(adjective) IS NOT NULL
+                 THEN format('Did you mean %s? NLTK before 3.9.2 numbers satellites among all adjectives.', adjective)
+                 ELSE 'Did you mean ' || string_agg(synset_name, ', ') || '? `lookup` lists a word''s senses.' END)
         FROM (SELECT s.synset_name
               FROM (SELECT lemma FROM senses.word_form WHERE form = senses._form(stem) COLLATE "C" AND plausible
                     UNION SELECT senses.suggestions(stem) WHERE senses._form(stem) IS NULL) likely (lemma)
@@ -164,4 +176,5 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT name FROM senses.synset WHERE id = (SELECT senses._synset_id($1))
 $$;
 COMMENT ON FUNCTION senses.synset_name IS
-    'The name of a synset given as dog.n.01, a sense key, 02084071-n or n02084071.';
+    'The name of a synset given as dog.n.01, dog#n#1, a sense key, or an offset such as 02084071-n, '
+    'n02084071, wn:02084071n or omw-en-02084071-n.';
