@@ -2,30 +2,42 @@
 
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import SENSES, report, run, seconds
 from senses.runtime import folders
+from senses.wordnet import sources
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 SENTENCE = "He sat on the bank of the river and watched the cranes."
 
 
 def load_wordnet(bench):
+    """A newcomer's wait: the downloads are there, but no tables, kernels or compiled encoder."""
+    sources.edition_folder("3.0")
     with tempfile.TemporaryDirectory() as home:
         Path(home).chmod(0o755)
+        Path(home, "cache").mkdir()
+        for name in ("nltk", "conda"):
+            if (folders.cache() / name).exists():
+                Path(home, "cache", name).symlink_to(folders.cache() / name)
         environment = os.environ | {
             "SENSES_HOME": home,
-            "SENSES_CACHE": str(folders.cache()),
+            "SENSES_CACHE": f"{home}/cache",
             "SENSES_DATABASE_URL": "",
+            "NUMBA_CACHE_DIR": f"{home}/kernels",
         }
-        run(SENSES, "db", "start", env=environment)
+        senses = partial(run, SENSES, env=environment)
+        senses("db", "start")
         try:
-            report(
-                "`load-wordnet`, downloads aside",
-                f"{seconds(lambda: run(SENSES, 'load-wordnet', env=environment)):.0f} s",
-            )
+            loading = seconds(lambda: senses("load-wordnet"))
+            annotating = seconds(lambda: senses("annotate", "--corpus", EXAMPLES))
         finally:
-            run(SENSES, "db", "stop", env=environment)
+            senses("db", "stop")
+    report("`load-wordnet`, downloads aside", f"{loading:.0f} s")
+    report("The first `annotate`", f"{annotating:.1f} s")
+    report("Both", f"{loading + annotating:.0f} s")
 
 
 def commands(bench):

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from senses.runtime.progress import Progress
+from senses.runtime.progress import Progress, duration
 
 # Escape sequences, and the marks that reverse text, would let a document rewrite the terminal.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -105,13 +105,22 @@ class _Lines:
 
     def __init__(self) -> None:
         self._stage, self._time = "", 0.0
+        self._first = (0.0, 0.0)  # the time and the work done, at the stage's first report
 
     def __call__(self, stage: str, done: float, total: float | None) -> None:
-        if stage != self._stage or time.monotonic() > self._time + _QUIET_SECONDS:
-            self._stage, self._time = stage, time.monotonic()
-            say(
-                f"{stage}: {done / total:.0%}" if total else f"{stage}: {done:,}" if done else stage
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage, self._first = stage, (now, done)
+        elif now < self._time + _QUIET_SECONDS:
+            return
+        self._time = now
+        line = f"{stage}: {done / total:.0%}" if total else f"{stage}: {done:,}" if done else stage
+        began, done_before = self._first
+        if total and done_before < done < total:
+            line += (
+                f", about {duration((now - began) * (total - done) / (done - done_before))} left"
             )
+        say(line)
 
 
 class _Bars:

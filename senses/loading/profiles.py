@@ -17,8 +17,8 @@ _WHITENING = 0.2  # the exponent; at 0.5 every direction would vary alike
 def profiles(spellings: Array, synset_vectors: Array, senses: Links, mentions: Links) -> Array:
     """Blend three vectors of each word, commonest word first.
 
-    `spellings` are the encoder's vectors of the words. `senses` link a word to its own synsets,
-    and `mentions` to those whose gloss uses it.
+    `spellings` are the encoder's vectors of the words, or zeros. `senses` link a word to its own
+    synsets, and `mentions` to those whose gloss uses it.
     """
     shape = (len(spellings), len(synset_vectors))
     meanings, uses = (

@@ -8,3 +8,8 @@ Progress = Callable[[str, float, float | None], None]
 
 def silent(stage: str, done: float, total: float | None) -> None:
     """Report nothing."""
+
+
+def duration(seconds: float) -> str:
+    """Round an estimate, as in "40 s" and "3 minutes"."""
+    return f"{max(round(seconds / 5), 1) * 5} s" if seconds < 120 else f"{seconds / 60:.0f} minutes"

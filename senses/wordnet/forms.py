@@ -2,10 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from senses.wordnet.reading import WordNet
+
+# Morphy's endings, each with what replaces it, in NLTK's order.
+_SUFFIX_RULES = {
+    "n": "s: ses:s ves:f xes:x zes:z ches:ch shes:sh men:man ies:y",
+    "v": "s: ies:y es:e es: ed:e ed: ing:e ing:",
+    "a": "er: est: er:e est:e",
+    "r": "",
+}
+# What follows the word that takes a noun's plural, where that word isn't the last.
+_AFTER_THE_HEAD = re.compile(
+    r"""[_-](?:of|in|at|on|to|by|for|from|under|with|de|du)[_-]  # ladies-in-waiting
+      | [_-](?:general|major|martial|royal|laureate|public|politic|apparent|presumptive|errant
+              |elect|designate|plenipotentiary|extraordinary)$  # attorneys general
+      | (?:(?<=er)|(?<=ing))[_-](?:by|up|on|off|in|out|over|down)$  # passers-by
+      | (?<=\w)ful$  # spoonsful""",
+    re.VERBOSE,
+)
 
 
 class WordForm(NamedTuple):
@@ -20,42 +37,58 @@ def word_forms(wordnet: WordNet, stop_words: Collection[str]) -> Iterator[WordFo
     """List each form's lemmas in the order of NLTK's `synsets(form)`.
 
     Morphy reads "hated" as a form of "hat" too; such readings are kept, as MSSA needs them, but
-    aren't plausible. Phrases that inflect their first word ("took_place") are added.
+    aren't plausible. Lemmas that inflect before their end ("took_place", "spoonsful") are added.
     """
     readings: dict[str, dict[tuple[str, str], bool]] = defaultdict(dict)
     for pos in "nvar":
-        lemmas = {lemma: None for lemma, offsets in wordnet.index.items() if pos in offsets}
+        lemmas = dict.fromkeys(wordnet.lemmas[pos])
         inflections = defaultdict(list)
         for lemma in lemmas:
             readings[lemma][lemma, pos] = True
-        for form, lemma, plausible in _inflected(wordnet, pos, lemmas):
+        for form, lemma, plausible in _inflected(wordnet.exceptions[pos], pos, lemmas):
             readings[form][lemma, pos] = plausible or readings[form].get((lemma, pos), False)
             if plausible:
                 inflections[lemma].append(form)
-        for lemma in lemmas:
-            head, _, rest = lemma.partition("_")
-            if rest and (pos == "v" or (pos == "n" and rest.startswith(("of_", "in_")))):
-                for form in inflections.get(head, []):
-                    readings[f"{form}_{rest}"][lemma, pos] = True
-    for form, found in sorted(readings.items()):
+        for form, lemma in inflected_within(pos, lemmas, inflections):
+            readings[form][lemma, pos] = True
+    for form in sorted(readings):
+        found = readings[form]
         # A two-letter noun takes an "s" only where that makes no other word: "ads", but not "gas".
-        is_short_plural = re.fullmatch("[a-z][a-rt-z]s", form) and (form[:2], "n") in found
+        is_short_plural = (
+            len(form) == 3 and re.fullmatch("[a-z][a-rt-z]s", form) and (form[:2], "n") in found
+        )
         if is_short_plural and form not in stop_words and not any(found.values()):
             found[form[:2], "n"] = True
         for position, ((lemma, pos), plausible) in enumerate(found.items()):
             yield WordForm(form, position, lemma, pos, plausible)
 
 
+def inflected_within(
+    pos: str, lemmas: Iterable[str], inflections: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[str, str]]:
+    """Yield (form, lemma) for the lemmas that inflect a word before their end."""
+    for lemma in lemmas:
+        if pos == "v" and "_" in lemma:
+            start, end = 0, lemma.index("_")
+        elif pos == "n" and (after := _AFTER_THE_HEAD.search(lemma)):
+            end = after.start()
+            start = max(lemma.rfind("_", 0, end), lemma.rfind("-", 0, end)) + 1
+            start = 0 if lemma[:end] in inflections else start
+        else:
+            continue
+        for form in inflections.get(lemma[start:end], ()):
+            yield lemma[:start] + form + lemma[end:], lemma
+
+
 def _inflected(
-    wordnet: WordNet, pos: str, lemmas: dict[str, None]
+    exceptions: Mapping[str, Sequence[str]], pos: str, lemmas: Collection[str]
 ) -> Iterator[tuple[str, str, bool]]:
-    exceptions = wordnet.exceptions(pos)
     for form, bases in exceptions.items():
         yield from ((form, lemma, True) for lemma in bases if lemma in lemmas)
-    for suffix, ending in wordnet.suffix_rules(pos):
-        for lemma in lemmas:
+    for suffix, ending in (rule.split(":") for rule in _SUFFIX_RULES[pos].split()):
+        for lemma in [lemma for lemma in lemmas if lemma.endswith(ending)]:
             form = lemma.removesuffix(ending) + suffix
-            if lemma.endswith(ending) and form not in exceptions:
+            if form not in exceptions:
                 doubles = lemma in exceptions.get(lemma + lemma[-1] + suffix, ())
                 yield form, lemma, _is_plausible(lemma, pos, suffix, ending, doubles)
 

@@ -8,20 +8,12 @@ from pathlib import Path
 
 from senses.corpus.decoding import read_text
 from senses.db.connection import Connection, long_transaction
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.wordnet import offsets, sources
 
 _LINE = re.compile(r"(\d+)([nv])\s+(\d+(?:\.\d*)?(?:e[-+]?\d+)?)(\s+ROOT)?")
-_INSERT = """
-    INSERT INTO senses.information_content (key, source, synset, pos, content, ancestors, contents)
-    SELECT name || %(source)s, %(source)s, name, pos,
-           CASE WHEN pos IN ('n', 'v') THEN (%(contents)b::float8[])[id + 1] END,
-           coalesce(up.ancestors, '{}'), coalesce(up.contents, '{}')
-    FROM senses.synset y, LATERAL (
-        SELECT array_agg(id) AS ancestors, array_agg(content) AS contents FROM (
-            SELECT id, (%(contents)b::float8[])[id + 1] AS content FROM unnest(y.ancestors) id
-            ORDER BY 2 DESC, 1) sorted
-        WHERE content < 'Infinity') up"""
+_SQL = statements("wordnet")
 
 
 def from_file(connection: Connection, name: str, file: Path, edition: str) -> int:
@@ -49,12 +41,9 @@ def from_file(connection: Connection, name: str, file: Path, edition: str) -> in
 
 def from_job(connection: Connection, name: str, job: str) -> int:
     """Count each use once for its synset and once for each ancestor, however many paths lead there."""
-    query = """SELECT up.name, up.pos, c.count, up.id = y.id
-               FROM senses._counts c JOIN senses.synset y ON y.id = c.synset
-               JOIN senses.synset up ON up.id = ANY (y.ancestors) WHERE c.job = (SELECT senses._job_id(%s))"""
     counts: Counter[str] = Counter()
     totals: Counter[str] = Counter()
-    for synset, pos, count, is_own in connection.execute(query, [job]):
+    for synset, pos, count, is_own in connection.execute(_SQL["counts_of_job"], [job]):
         counts[synset] += count
         totals[pos] += count * is_own
     return _store(connection, name, counts, totals)
@@ -62,7 +51,7 @@ def from_job(connection: Connection, name: str, job: str) -> int:
 
 def store_intrinsic(connection: Connection) -> None:
     """Count each synset once, as if a corpus used all of them alike."""
-    rows = connection.execute("SELECT name, pos, cardinality(descendants) + 1 FROM senses.synset")
+    rows = connection.execute(_SQL["subtree_sizes"])
     names, classes, counts = zip(*rows, strict=True)
     _store(connection, "intrinsic", dict(zip(names, counts, strict=True)), Counter(classes))
 
@@ -79,14 +68,14 @@ def _store(
             return math.inf
         return max(math.log(totals[pos] / counts[synset]), 0.0)
 
-    synsets = connection.execute("SELECT name, pos FROM senses.synset ORDER BY id")
+    synsets = connection.execute(_SQL["word_classes"])
     contents = [content(*synset) for synset in synsets]
     if not (counted := sum(map(math.isfinite, contents))):
         raise InputError("There are no counts of nouns or verbs to load.")
     with long_transaction(connection):
-        connection.execute("LOCK senses.information_content IN SHARE ROW EXCLUSIVE MODE")
-        if connection.execute("SELECT senses._has_contents(%s)", [name]).fetchall()[0][0]:
+        connection.execute(_SQL["lock_contents"])
+        if connection.execute(_SQL["has_contents"], [name]).fetchall()[0][0]:
             raise InputError(f"There is information content named {name!r}. Choose another --name.")
-        connection.execute(_INSERT, {"source": name, "contents": contents})
-    connection.execute("ANALYZE senses.information_content (key, source, synset)")
+        connection.execute(_SQL["insert_contents"], {"source": name, "contents": contents})
+    connection.execute(_SQL["analyse_contents"])
     return counted
