@@ -110,6 +110,23 @@ def test_bad_queries_are_explained(tiny, query, k, cause):
         tiny.nearest(query, k)
 
 
+def test_an_index_is_built_where_shared_memory_is_refused(tiny, tmp_path):
+    """The trigger fails as a parallel build does in a small /dev/shm."""
+    rows(
+        tiny,
+        """CREATE FUNCTION refuse() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+               IF current_query() ~ 'hnsw' AND current_setting('max_parallel_maintenance_workers') <> '0' THEN
+                   RAISE disk_full;
+               END IF;
+           END $$;
+           CREATE EVENT TRIGGER refuse ON ddl_command_start EXECUTE FUNCTION refuse()""",
+    )
+    (tmp_path / "pets.txt").write_text("3 2\ndog 1 0\nanimal 1 0.1\nmoney 0 1\n")
+    tiny.load_vectors(tmp_path / "pets.txt", "pets")
+    query = "SELECT count(*) FROM pg_indexes WHERE indexdef ~ 'hnsw' AND tablename !~ '_1$'"
+    assert value(tiny, query) == 3
+
+
 def test_analogies_and_free_text(store):
     assert store.analogy("king", "man", "woman")[0].synset.startswith("queen.n")
     assert "umbrella.n.01" in [

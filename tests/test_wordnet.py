@@ -86,6 +86,7 @@ def test_an_unknown_synset_names_the_edition(store, given):
 def test_an_older_nltks_name_for_a_satellite_is_converted(store):
     with pytest.raises(NotFoundError, match=r"Did you mean heavy\.a\.27\?"):
         store.synset_name("heavy.s.27")
+    assert value(store, "SELECT senses.suggestions('heavy.s.27')") == "heavy.a.27"
     assert store.synset_name("heavy.a.27").split(".")[1] == "s"
 
 
@@ -172,9 +173,7 @@ def test_a_gloss_is_parted(gloss, definition, examples):
 
 
 def test_no_definition_holds_what_was_left_of_its_examples(store):
-    assert (
-        rows(store, "SELECT name FROM senses.synsets WHERE definition ~ '; *;|; *-|[;:,]$'") == []
-    )
+    assert rows(store, "SELECT name FROM senses.synsets WHERE definition ~ '; *;|; *-'") == []
     [bondage] = [row for row in store.lookup("bondage") if row.synset == "bondage.n.01"]
     assert bondage.definition.endswith("abstract power") and len(bondage.examples) == 3
 

@@ -92,25 +92,6 @@ BEGIN
     RETURN NULL;
 END $$;
 
-CREATE OR REPLACE FUNCTION senses.suggestions(word text) RETURNS SETOF text
-LANGUAGE sql STABLE STRICT PARALLEL SAFE SET jit = off AS $$
-    WITH cut AS (
-        SELECT left(typed, i) AS head, substr(typed, i + 1) AS tail
-        FROM senses._spelled(left(word, 80)) typed, generate_series(0, length(typed)) i
-    ), edit AS (
-        SELECT DISTINCT unnest(ARRAY[
-            head || substr(tail, 2), head || substr(tail, 2, 1) || left(tail, 1) || substr(tail, 3),
-            head || letter || substr(tail, 2), head || letter || tail]) AS form
-        FROM cut, string_to_table('abcdefghijklmnopqrstuvwxyz_', NULL) letter
-    )
-    SELECT f.lemma
-    FROM edit JOIN senses.word_form f ON f.form = edit.form COLLATE "C" AND f.plausible
-    JOIN senses.sense s ON s.lemma = f.lemma
-    GROUP BY f.lemma ORDER BY max(s.tag_count) DESC, f.lemma LIMIT 5
-$$;
-COMMENT ON FUNCTION senses.suggestions IS
-    'Up to five lemmas that are one typing error from a word, commonest first.';
-
 -- The synset that any kind of name stands for, or NULL.
 CREATE OR REPLACE FUNCTION senses._find_synset(given text) RETURNS integer
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
@@ -147,6 +128,35 @@ BEGIN
             ORDER BY rank OFFSET parts[3]::integer - 1 LIMIT 1);
 END $$;
 
+-- long.a.09 for long.s.09, which is what NLTK before 3.9.2 called it; otherwise NULL.
+CREATE OR REPLACE FUNCTION senses._as_adjective(given text) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT name FROM regexp_replace(given, '\.s(\.[0-9]+)$', '.a\1', 'i') name
+    WHERE name <> given AND senses._find_synset(name) IS NOT NULL
+$$;
+
+CREATE OR REPLACE FUNCTION senses.suggestions(word text) RETURNS SETOF text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE SET jit = off AS $$
+    WITH cut AS (
+        SELECT left(typed, i) AS head, substr(typed, i + 1) AS tail
+        FROM senses._spelled(left(word, 80)) typed, generate_series(0, length(typed)) i
+    ), edit AS (
+        SELECT DISTINCT unnest(ARRAY[
+            head || substr(tail, 2), head || substr(tail, 2, 1) || left(tail, 1) || substr(tail, 3),
+            head || letter || substr(tail, 2), head || letter || tail]) AS form
+        FROM cut, string_to_table('abcdefghijklmnopqrstuvwxyz_', NULL) letter
+    )
+    SELECT name FROM senses._as_adjective(word) name WHERE name IS NOT NULL
+    UNION ALL
+    (SELECT f.lemma
+     FROM edit JOIN senses.word_form f ON f.form = edit.form COLLATE "C" AND f.plausible
+     JOIN senses.sense s ON s.lemma = f.lemma
+     GROUP BY f.lemma ORDER BY max(s.tag_count) DESC, f.lemma LIMIT 5)
+$$;
+COMMENT ON FUNCTION senses.suggestions IS
+    'Up to five lemmas that are one typing error from a word, commonest first. For a satellite''s '
+    'name in an older NLTK, such as long.s.09, its name here.';
+
 CREATE OR REPLACE FUNCTION senses._synset_id(given text) RETURNS integer
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE
@@ -156,10 +166,10 @@ DECLARE
 BEGIN
     IF result IS NULL THEN
         stem := regexp_replace(given, '%.*|[.#][a-zA-Z]?[.#]?[0-9]*$', '');
-        adjective := regexp_replace(given, '\.s(\.[0-9]+)$', '.a\1', 'i');
+        adjective := senses._as_adjective(given);
         PERFORM senses._missing(
             'synset in WordNet ' || (SELECT edition FROM senses.wordnet), given,
-            CASE WHEN senses._find_synset(adjective) IS NOT NULL
+            CASE WHEN adjective IS NOT NULL
                  THEN format('Did you mean %s? NLTK before 3.9.2 numbers satellites among all adjectives.', adjective)
                  ELSE 'Did you mean ' || string_agg(synset_name, ', ') || '? `lookup` lists a word''s senses.' END)
         FROM (SELECT s.synset_name
