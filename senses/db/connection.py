@@ -4,13 +4,14 @@ import functools
 import os
 import re
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg import sql
+from psycopg.adapt import AdaptersMap
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types import TypeInfo
 from psycopg_pool import ConnectionPool
@@ -150,14 +151,12 @@ class Database:
         With `vectors`, the parameters may hold pgvector's `HalfVector`s.
         """
         text = (query if isinstance(query, str) else query.as_string()).encode()
-        halfvec = self._halfvec if vectors else None
+        adapt = self._vector_adapter if vectors else None
 
         def run(connection: Connection) -> list[Any]:
             cursor = connection.cursor()
-            if halfvec:  # on the cursor alone, as users borrow these connections too
-                from pgvector.psycopg.halfvec import register_halfvec_info
-
-                register_halfvec_info(cursor, halfvec)  # type: ignore[arg-type]
+            if adapt:  # the cursor alone, as users borrow these connections too
+                adapt(cursor.adapters)
             return cursor.execute(text, parameters, prepare=True).fetchall()
 
         with translated_errors(), self._pool().connection() as connection:
@@ -170,9 +169,21 @@ class Database:
             return run(connection)
 
     @functools.cached_property
-    def _halfvec(self) -> TypeInfo:
-        """pgvector's own look-up would miss a schema that isn't on the search path."""
-        return TypeInfo("halfvec", *self.fetch(_SQL["halfvec_type"], ())[0])
+    def _vector_adapter(self) -> Callable[[AdaptersMap], None]:
+        """pgvector's `register_vector` would miss a schema that isn't on the search path."""
+        from pgvector import HalfVector
+        from pgvector.psycopg.halfvec import HalfVectorBinaryDumper
+
+        info = TypeInfo("halfvec", *self.fetch(_SQL["halfvec_type"], ())[0])
+
+        class Dumper(HalfVectorBinaryDumper):
+            oid = info.oid
+
+        def adapt(adapters: AdaptersMap) -> None:
+            adapters.types.add(info)  # for arrays of them
+            adapters.register_dumper(HalfVector, Dumper)
+
+        return adapt
 
     def close(self) -> None:
         """Close this process's connections. The next query opens new ones."""

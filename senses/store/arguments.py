@@ -101,7 +101,7 @@ def vector(values: object, name: str) -> "HalfVector":
     from pgvector import HalfVector
 
     try:
-        return HalfVector([float(value) for value in listed(values, name)])
+        return HalfVector(list(map(float, listed(values, name))))
     except (TypeError, ValueError, OverflowError):
         raise InputError(f"`{name}` must be one row of numbers, each within ±65,504.") from None
 
