@@ -54,7 +54,7 @@ BOOK = {
 
 
 def test_pdf():
-    assert read("paper", pdf(PRINTED)) == [("paper", "An owl flew over the garden wall.")]
+    assert read("paper", pdf(PRINTED)) == [("paper", "An owl flew over the gar-\nden wall.")]
     assert "scanned pages with no text (2)" in read("a.pdf", pdf(PRINTED, SCANNED))[1][1]
 
 

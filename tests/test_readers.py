@@ -98,6 +98,13 @@ def test_an_encoding_is_never_guessed(write, content):
     assert not found and "--encoding" in failure.cause
 
 
+def test_utf8_far_below_windows_1252_is_not_garbled(write, monkeypatch):
+    monkeypatch.setattr(sources, "_HEAD", 1)
+    path = write("a.txt", b"caf\xe9\n" + b"plain" * 20_000 + "\ncafé".encode())
+    found, [failure] = read(path, format="lines")
+    assert found[0][1] == "café" and failure.line == 3
+
+
 def test_a_nul_does_not_make_a_file_binary(write):
     assert read(write("a.txt", f"{TEXT}\0"))[0][0][1] == f"{TEXT}\ufffd"
 

@@ -30,6 +30,7 @@ _MAY_BE_OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{2}|charset|encoding")
 # What tells encodings apart: a declaration, and the bytes around those that aren't ASCII.
 _TELLING = re.compile(rb"<(?i:meta|\?xml)[^<>]*>|[ -~]{0,8}(?:[\x80-\xff]+[ -~]{0,8})+")
 _CONTROLS = bytes([*range(9), *range(14, 26)])  # common only in UTF-16, UTF-32 and binary files
+_MISREAD_UTF8 = re.compile("[ÂÃ][\xa0-\xbf]|â€")  # as Windows-1252 shows é, £ or ’
 _CERTAIN, _NO_IDEA = 0.9, 0.02  # chardet's confidence
 
 
@@ -89,6 +90,7 @@ class Text:
     """A source's text, to be read once. Bytes that don't decode become `MARK`."""
 
     def __init__(self, source: Source, encoding: str | None = None) -> None:
+        self._may_change = not encoding and not source.is_whole
         encoding = encoding or encoding_of(source.head)
         self.is_live = source.is_live
         self.opening = source.head[:BLOCK].decode(encoding, _MARKING).removeprefix("\ufeff")
@@ -103,6 +105,8 @@ class Text:
             check_length(len(block))
             if "\ufeff" in block:  # files that were joined have several byte order marks
                 block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
+            if self._may_change and self._encoding == "cp1252":
+                block = _MISREAD_UTF8.sub(MARK, block)
             yield block
 
     def lines(self) -> Iterator[str]:

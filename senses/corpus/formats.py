@@ -146,7 +146,7 @@ def _read_binary(
         else:
             with reading_as(kind):
                 archive = ZipFile(content)
-            kind = kinds.by_members(archive)
+            kind = kinds.by_members(archive.namelist())
             if kind.lower() not in _BINARY:
                 raise _refusal(kind)
             check_expansion(sum(part.file_size for part in archive.infolist()), size_of(content))

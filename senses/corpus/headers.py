@@ -99,8 +99,9 @@ def _is_title(rows: Sequence[Sequence[str]], options: ReadOptions) -> bool:
     widths = list(map(width_of, rows))
     below = next((n for n in range(1, len(rows)) if widths[n] and not widths[n - 1]), 0)
     is_one_cell = sum(map(bool, rows[0])) == 1
-    is_apart = below > 0 and widths[below] > max(widths[:below])
     is_above_header = below > 0 and bool(_names_text(rows[below], options))
+    following = widths[below : below + (1 if is_above_header else 3)]  # one may only be broken
+    is_apart = below > 0 and min(filter(None, following)) > max(widths[:below])
     if _names_text(rows[0], options):  # it may say "Contents"
         return is_one_cell and is_apart and is_above_header
     if is_one_cell:

@@ -1,7 +1,6 @@
 """Kinds of file that aren't plain text, told by their suffix and by their first bytes."""
 
 import re
-from zipfile import ZipFile
 
 ZIP, PDF, PARQUET, RTF = "a ZIP archive", "PDF", "Parquet", "RTF"
 DOCX, XLSX, EPUB = "DOCX", "XLSX", "EPUB"
@@ -55,6 +54,6 @@ def by_content(head: bytes) -> str | None:
     return list(_SIGNATURES)[match.lastindex - 1] if match and match.lastindex else None
 
 
-def by_members(archive: ZipFile) -> str:
-    names = set(archive.namelist())
+def by_members(names: list[str]) -> str:
+    """Tell what a ZIP archive is by the files in it."""
     return next((kind for member, kind in _BY_MEMBER.items() if member in names), ZIP)

@@ -41,7 +41,7 @@ def read_pdf(content: IO[bytes], file: str, name: str) -> Iterator[Document | Fa
                 with closing(page):
                     if text := page.get_textpage().get_text_range().strip():
                         check_length(length := length + len(text))
-                        pages.append(_SOFT_BREAK.sub("", text).replace("\r\n", "\n"))
+                        pages.append(_SOFT_BREAK.sub("-\n", text).replace("\r\n", "\n"))
                     elif any(page.get_objects([FPDF_PAGEOBJ_IMAGE])):
                         scanned.append(number)
     if not pages:

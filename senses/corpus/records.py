@@ -139,14 +139,14 @@ def _with_prose(
     records: Iterable[Record], options: ReadOptions, is_live: bool
 ) -> Iterator[tuple[int | None, dict[str, Any] | Broken | str, str | None]]:
     """Add the field of prose, chosen once for all the records, if no field's name marks the text."""
-    records, prose, is_named = iter(records), None, bool(options.text_field)
-    while not prose and not is_named and (sample := list(islice(records, 1))):
+    records, prose, is_settled = iter(records), None, bool(options.text_field)
+    while not is_settled and (sample := list(islice(records, 1))):
         if not is_live and not _names_text(sample):
             sample += islice(records, SAMPLE)
-        if not (is_named := _names_text(sample)):
+        if not (is_settled := _names_text(sample)):
             whole = [record for _, record in sample if isinstance(record, dict)]
             prose = prose_field(whole, options)
-            is_named = len(whole) > 1  # there is no asking again, for another answer
+            is_settled = bool(prose) or len(whole) > 1  # a live stream's next record may tell
         yield from ((line, record, prose) for line, record in sample)
     for line, record in records:
         yield line, record, prose
