@@ -26,8 +26,10 @@ clean:
 $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
+# pip would compile every module on one core, the libraries' own tests too.
 .venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --no-compile --editable .
+	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib senses || true
 	touch $@
 
 .venv/installed-for-tests: pyproject.toml | $(BIN)/python
