@@ -244,7 +244,7 @@ def test_a_job_of_other_weights_is_redone_while_readers_see_the_old_rows(
     before, complete = contents(tiny, "j"), work.Assignment.complete
 
     def failing(self, batch):
-        if "4" in batch.names:
+        if batch.entries[0][0] == "4":
             raise KeyboardInterrupt
         return complete(self, batch)
 

@@ -137,6 +137,8 @@ def test_the_first_revisions_documents_get_their_sources(empty_url):
                JOIN senses.source s ON (s.job, s.id) = (d.job, d.source) ORDER BY d.job, d.id"""
     expected = [(*pair, "7") for addresses in cases.values() for pair in addresses.items()] * 6
     assert rows(empty_url, found) == expected
+    roots = rows(empty_url, "SELECT DISTINCT root FROM senses.source")
+    assert {root for (root,) in roots} == {"/data/A/", "/more/B/", "/", "/data/", ""}
     whole = "SELECT count(*) FROM senses.documents WHERE text = job || ' ' || file"
     assert value(empty_url, whole) == len(expected)
     assert value(empty_url, "SELECT count(DISTINCT shelf) FROM senses.passage") == 20

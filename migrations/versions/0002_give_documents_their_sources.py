@@ -151,7 +151,8 @@ def _make_shelf(connection: Any, shelf: int) -> None:
 
 
 def _move_documents(connection: Any, table: str, job: int, shelf: int, origins: list[str]) -> None:
-    files = [file for (file,) in connection.execute(f"SELECT DISTINCT file FROM senses.{table}")]
+    query = f"SELECT file FROM senses.{table} GROUP BY file ORDER BY min(id)"
+    files = [file for (file,) in connection.execute(query)]
     by_name = {PurePosixPath(origin).name: origin for origin in reversed(origins)}
     sources = [_source(file, origins, by_name) for file in files]
     ids = {source: id for id, source in enumerate(dict.fromkeys(sources), 1)}
@@ -176,10 +177,10 @@ def _source(file: str, origins: list[str], by_name: dict[str, str]) -> tuple[str
     if not origin.startswith("/"):
         return (origin, "", file) if file == "query" else (f"/{file}", "/", file)
     if top in by_name and not below:
-        return origin, str(PurePosixPath(origin).parent), file
+        return origin, origin.removesuffix(file), file
     if top in by_name and len(origins) > 1:
-        return f"{origin}/{below}", origin, file
+        return f"{origin}/{below}", f"{origin}/", file
     parts = PurePosixPath(origin).parts
     root = PurePosixPath(*takewhile(lambda part: not re.search("[*?[]", part), parts))
     is_prefixed = len(origins) > 1 and top == root.name and below
-    return str(root / (below if is_prefixed else file)), str(root), file
+    return str(root / (below if is_prefixed else file)), str(root).rstrip("/") + "/", file

@@ -136,7 +136,7 @@ def _keeping_books(
                 ledger.merge_counts(connection, job)
         if batch and batch.must_follow:
             batch.keep_latest()
-        yield batch if batch and batch.names else None
+        yield batch if batch and batch.entries else None
 
 
 def index(url: str, job: ledger.Job, progress: Progress) -> None:

@@ -19,6 +19,10 @@ class Stored(NamedTuple):
     place: float | None  # in the order of reading, if that isn't its id
 
 
+Entry = tuple[str, int, bytes, int, str | None, float | None]
+"""The fields of `Stored` in a plain tuple, which is several times as quick to make and to pickle."""
+
+
 class Source(NamedTuple):
     """A file, a query or a stream. Within one, a document is known by what the source calls it."""
 
@@ -38,8 +42,8 @@ def sources(connection: Connection, job: Job) -> list[Source]:
     return list(map(Source._make, job.execute(connection, "sources")))
 
 
-def holds(connection: Connection, job: Job, document: int, digest: bytes) -> bool:
-    return bool(job.execute(connection, "holds", document, digest).rowcount)
+def holds(connection: Connection, job: Job, document: Stored) -> bool:
+    return bool(job.execute(connection, "holds", document.id, document.digest).rowcount)
 
 
 def save_sources(

@@ -10,16 +10,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, count, takewhile
+from operator import attrgetter
 from typing import NamedTuple
 
 import xxhash
 
 from senses.annotations.metadata import to_json
 from senses.corpus.documents import Document
-from senses.jobs.contents import Source, Stored
+from senses.jobs.contents import Entry, Source, Stored
 
 log = logging.getLogger(__name__)
 
+_PLAIN_SEED = xxhash.xxh3_64_intdigest(b"{}")
 _REPEATED = re.compile(r"(?s)(.*)#\d+")
 
 
@@ -33,12 +35,11 @@ class Opening(NamedTuple):
 
 def encoded(document: Document) -> tuple[bytes, bytes]:
     """Return a document's metadata as JSON, and the digest that tells whether it has changed."""
-    extras = to_json(document.metadata) if document.metadata else b"{}"
-    seed = xxhash.xxh3_64_intdigest(extras + document.markup.encode())
-    digest = xxhash.xxh3_128_digest(document.text.encode(), seed)
-    if document.senses is not None:
-        digest = xxhash.xxh3_128_digest(digest + document.senses)
-    return extras, digest
+    _, text, metadata, markup, _, _, senses = document
+    extras = to_json(metadata) if metadata else b"{}"
+    seed = xxhash.xxh3_64_intdigest(extras + markup.encode()) if metadata or markup else _PLAIN_SEED
+    digest = xxhash.xxh3_128_digest(text.encode(), seed)
+    return extras, digest if senses is None else xxhash.xxh3_128_digest(digest + senses)
 
 
 def given_name(document: Document, digest: bytes) -> str:
@@ -51,14 +52,17 @@ class Register:
 
     def __init__(self, stored: Mapping[str, Stored], has_left: Callable[[Stored], bool]) -> None:
         self._stored, self._has_left = stored, has_left
-        self._by_key = {(d.source, d.key): d for d in stored.values() if d.key is not None}
+        self._by_key: dict[tuple[int, str], Stored] = {}
         self._repeats: dict[tuple[int, str, bytes], list[str]] = defaultdict(list)
-        for document in stored.values():
+        for document in (d for name, d in stored.items() if "#" in name):  # as a renamed one has
             key = document.key or document.name
-            if "#" in key and (match := _REPEATED.fullmatch(key)):
+            self._by_key[document.source, key] = document
+            if match := _REPEATED.fullmatch(key):
                 self._repeats[document.source, match[1], document.digest].append(key)
-        highest = max((max(d.id, d.place or 0) for d in stored.values()), default=0)
-        self._next_id = math.floor(highest) + 1
+        self.places = {d.id: d.place for d in stored.values() if d.place is not None}
+        """By id, the stored documents that don't stand where their ids would put them."""
+        ids = map(attrgetter("id"), stored.values())
+        self._next_id = math.floor(max(chain([0], ids, self.places.values()))) + 1
         self.seen: dict[str, int] = {}
         """The names and ids of this run's documents, in the order of reading."""
         self.starts: list[tuple[int, int]] = []
@@ -66,13 +70,14 @@ class Register:
         self.moved: dict[int, int] = {}
         """The new source of each document that went, unchanged, from one file to another."""
         self.renamed = 0
-        self._opening = Opening(Source(0, "", "", ""))
-        self._uses: dict[str, int] = {}
+        self._opening, self._source, self._first_id = Opening(Source(0, "", "", "")), 0, 0
+        self._uses: dict[str, int] = {}  # of this source's keys, but for those that `seen` shows
         self._latest: dict[str, Stored] = {}
 
     def open(self, opening: Opening) -> None:
-        self._opening, self._uses, self._latest = opening, {}, {}
-        self.starts.append((opening.source.id, len(self.seen)))
+        self._opening, self._source, self._first_id = opening, opening.source.id, self._next_id
+        self._uses, self._latest = {}, {}
+        self.starts.append((self._source, len(self.seen)))
 
     def own(self, source: int, key: str) -> Stored | None:
         """Return the stored document that a source calls `key`."""
@@ -87,12 +92,25 @@ class Register:
         found = (self.own(source, key) for key in keys)
         return (document.name for document in takewhile(bool, found) if document)
 
-    def enter(self, given: str, digest: bytes, *, is_id: bool) -> tuple[Stored, bytes | None]:
+    def enter(self, given: str, digest: bytes, *, is_id: bool) -> tuple[Entry, bytes | None]:
         """Return a document as it is to be stored, and the digest that it had, if it isn't new."""
-        opening = self._opening
-        source = opening.source.id
+        # Nearly every document is in its first run, or unchanged, under a name of its own.
+        if given not in self.seen and not (is_id and self._opening.is_live):
+            if not self._stored:
+                self.seen[given] = id = self._next_id
+                self._next_id += 1
+                return (given, id, digest, self._source, None, None), None
+            found = self._stored.get(given)
+            if found and found[2:5] == (digest, self._source, None):
+                self.seen[given] = found.id
+                return found, digest
+        document, before = self._enter_any(given, digest, is_id=is_id)
+        return document[:], before
+
+    def _enter_any(self, given: str, digest: bytes, *, is_id: bool) -> tuple[Stored, bytes | None]:
+        opening, source = self._opening, self._source
         if not (before := self._latest.get(given)):
-            key = self._free_key(given) if given in self._uses else given
+            key = self._free_key(given)
             if self._stored:
                 key, before = self._find(given, key, digest)
             self._uses[key] = 1
@@ -110,22 +128,29 @@ class Register:
             self._latest[given] = document
         return document, before.digest if before else None
 
+    def _is_used(self, key: str) -> bool:
+        """Tell whether this source has given a key already."""
+        if key in self._uses or self.seen.get(key, -1) >= self._first_id:
+            return True
+        found = self.own(self._source, key) if key in self.seen else None
+        return found is not None and found.name == key
+
     def _free_key(self, given: str) -> str:
         key = given
-        while key in self._uses:
-            self._uses[given] += 1
+        while self._is_used(key):
+            self._uses[given] = self._uses.get(given, 1) + 1
             key = f"{given}#{self._uses[given]}"
         return key
 
     def _find(self, given: str, key: str, digest: bytes) -> tuple[str, Stored | None]:
-        source = self._opening.source.id
+        source = self._source
         found = self.own(source, key)
         if found and found.digest == digest:
             return key, found
         # Of several documents with one name, each is known by its content, whichever of them fail.
         alike = self._repeats.get((source, given, digest), [])
         while alike:
-            if (other := alike.pop()) not in self._uses:
+            if not self._is_used(other := alike.pop()):
                 return other, self.own(source, other)
         if found and self._opening.only_adds:
             while self.own(source, key):

@@ -11,7 +11,7 @@ from senses.runtime.arrays import Array
 
 
 def new_places(
-    kept: Collection[Stored], register: Register, partial: Collection[int]
+    kept: Collection[Stored], register: Register, partial: Collection[int], *, is_all_read: bool
 ) -> Mapping[int, float]:
     """Return, by id, a place for each document that is out of order.
 
@@ -19,6 +19,8 @@ def new_places(
     its order.
     """
     read = np.fromiter(register.seen.values(), np.int64, len(register.seen))
+    if is_all_read and not register.places and (np.diff(read) > 0).all():
+        return {}
     sources, starts = np.array(register.starts).T
     read_sources = np.repeat(sources, np.diff(starts, append=len(read)))
     old = np.fromiter((d.id for d in kept), np.int64, len(kept))

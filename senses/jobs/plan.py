@@ -6,11 +6,12 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from senses.annotations.metadata import valid_unicode
 from senses.corpus.documents import LONGEST_DOCUMENT, BadRecord, Document, Failure
 from senses.corpus.markup import MARKUPS
-from senses.jobs.contents import Stored
+from senses.jobs.contents import Entry, Stored
 from senses.jobs.naming import Opening, Register, encoded, given_name
 from senses.jobs.sources import Item
 from senses.wsd.sections import SECTION
@@ -26,12 +27,7 @@ _ESCAPED_NUL = re.compile(rb"(\\\\)|\\u0000")
 class Batch:
     """Documents as parallel lists, which pickle quickly."""
 
-    names: list[str] = field(default_factory=list)
-    ids: list[int] = field(default_factory=list)
-    digests: list[bytes] = field(default_factory=list)
-    sources: list[int] = field(default_factory=list)
-    keys: list[str | None] = field(default_factory=list)
-    places: list[float | None] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     markups: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -43,14 +39,8 @@ class Batch:
     is_huge: bool = False  # it is one document, to be spread over the workers
     must_follow: bool = False  # it replaces what an earlier batch may still be writing
 
-    def add(self, stored: Stored, text: str, markup: str, file: str, metadata: bytes) -> None:
-        name, id, digest, source, key, place = stored
-        self.names.append(name)
-        self.ids.append(id)
-        self.digests.append(digest)
-        self.sources.append(source)
-        self.keys.append(key)
-        self.places.append(place)
+    def add(self, entry: Entry, text: str, markup: str, file: str, metadata: bytes) -> None:
+        self.entries.append(entry)
         self.texts.append(text)
         self.markups.append(markup)
         self.files.append(file)
@@ -59,11 +49,16 @@ class Batch:
 
     def keep_latest(self) -> None:
         """Of a document that a live stream gave several times, keep the last version."""
-        rows = list({id: row for row, id in enumerate(self.ids)}.values())
-        if len(rows) < len(self.ids):
-            for name, column in vars(self).items():
-                if isinstance(column, list) and column and name not in ("replaces", "failures"):
-                    column[:] = [column[row] for row in rows]
+        rows = list({Stored(*entry).id: row for row, entry in enumerate(self.entries)}.values())
+        columns: list[list[Any]] = [
+            self.entries,
+            self.texts,
+            self.markups,
+            self.files,
+            self.metadata,
+        ]
+        for column in filter(None, [*columns, self.senses]):
+            column[:] = [column[row] for row in rows]
 
 
 def huge_size(batch_size: int) -> int:
@@ -136,19 +131,19 @@ class Planner:
             cause = f"its other fields can't be stored: {error}"
             return self._fail(batch, BadRecord(name, Failure(file or name, line, cause)))
         given = name or given_name(document, digest)
-        stored, before = self._register.enter(given, digest, is_id=bool(name))
+        entry, before = self._register.enter(given, digest, is_id=bool(name))
         if before == digest:
             self.unchanged += 1
             return None
         if before:
             self.replaced += 1
-            batch.replaces.append(stored.id)
+            batch.replaces.append(Stored(*entry).id)
             batch.must_follow = batch.must_follow or self.opened[-1].is_live
         else:
             self.added += 1
         if b"\\u0000" in extras:
             extras = _ESCAPED_NUL.sub(lambda match: match[1] or rb"\ufffd", extras)
-        batch.add(stored, text, markup, file, extras)
+        batch.add(entry, text, markup, file, extras)
         if senses is not None:
             batch.senses.append(senses)
         batch.is_huge = len(text) > self._huge

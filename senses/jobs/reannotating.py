@@ -14,7 +14,6 @@ from senses.db.connection import connect, long_transaction
 from senses.errors import InputError
 from senses.jobs import annotating, ledger
 from senses.jobs.annotating import JobSummary
-from senses.jobs.contents import Stored
 from senses.jobs.plan import Batch, huge_size
 from senses.jobs.work import Assignment
 from senses.runtime.progress import Progress
@@ -109,11 +108,12 @@ class _StoredTexts:
             long_transaction(connection),
             connection.cursor("texts", binary=True) as cursor,
         ):
-            for *stored, file, metadata, text in cursor.execute(query):
+            for row in cursor.execute(query):
+                entry, (file, metadata, text) = row[:-3], row[-3:]
                 if batch.size >= size or batch.is_huge or (batch.size and len(text) > huge):
                     yield batch
                     batch = Batch()
-                batch.add(Stored(*stored), text, "", file, metadata.encode())
+                batch.add(entry, text, "", file, metadata.encode())
                 batch.is_huge = len(text) > huge
                 self.position += len(text)
         if batch.size:

@@ -146,8 +146,10 @@ def _settle(
     # A stream, or a list in Python, may hold only the documents that are to change.
     streams = (o.source for o in planner.opened if o.is_live or o.source.address in ("", "-"))
     partial = remaining & {source.id for source in streams}
-    kept = [document for document in stored.values() if document.id not in pruned]
-    places = ordering.new_places(kept, register, partial) if kept and filled else {}
+    kept = [d for d in stored.values() if d.id not in pruned] if pruned else stored.values()
+    places: Mapping[int, float] = {}
+    if kept and filled:
+        places = ordering.new_places(kept, register, partial, is_all_read=not remaining)
     with connect(url) as connection:
         ledger.add_failures(connection, run.job, failures)
         contents.settle(connection, run, pruned=list(pruned), moved=register.moved, places=places)

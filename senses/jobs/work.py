@@ -73,7 +73,7 @@ class Assignment:
         is_english = ~np.concatenate([part.foreign for part in parts])
         foreign = len(sizes) - len(np.unique(owners[is_english]))
         totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()), foreign)
-        job, ids = self.run.job, np.array(batch.ids)
+        job, ids = self.run.job, np.array([entry[1] for entry in batch.entries])
         with connect(self.url) as connection:
             try:
                 with long_transaction(connection):
@@ -83,7 +83,7 @@ class Assignment:
                     ledger.mark_progress(connection, self.run, *map(add, totals, removed))
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.
-                if not contents.holds(connection, job, batch.ids[0], batch.digests[0]):
+                if not contents.holds(connection, job, contents.Stored(*batch.entries[0])):
                     raise
         return totals
 
@@ -127,34 +127,32 @@ def _imported(sections: Sections, derived: DerivedTables) -> Annotations:
 def _write_documents(
     connection: Connection, job: ledger.Job, batch: Batch, sizes: Array, vectors: Array
 ) -> None:
-    count = len(batch.names)
+    names, ids, digests, sources, keys, places = zip(*batch.entries, strict=True)
     sensed, long = sizes[:, 3] > 0, sizes[:, 3] >= _WORTH_A_VECTOR
-    has_key = np.array([key is not None for key in batch.keys])
-    places = np.array([place for place in batch.places if place is not None], np.float64)
-    has_place = np.array([place is not None for place in batch.places])
     numbers: dict[str, int | Array] = {
         "shelf": job.shelf,
         "job": job.id,
-        "id": np.array(batch.ids),
-        "source": np.array(batch.sources),
+        "id": np.array(ids),
+        "source": np.array(sources),
         "words": sizes[:, 1],
         "annotations": sizes[:, 3],
     }
-    copy.copy_columns(
-        connection,
-        f"document_{job.shelf}",
-        {name: copy.integers(values, count) for name, values in numbers.items()}
-        | {
-            "digest": copy.byte_strings(batch.digests),
-            "name": copy.texts(batch.names),
-            "key": copy.only_where(has_key, copy.texts(filter(None, batch.keys))),
-            "place": copy.only_where(has_place, copy.numbers(places)),
-            "file": copy.texts(batch.files),
-            "metadata": copy.json_documents(batch.metadata),
-            "signs": copy.only_where(sensed, copy.bits((vectors > 0)[sensed])),
-            "embedding": copy.only_where(long, copy.halfvecs(unit(vectors[long]))),
-        },
-    )
+    columns = {name: copy.integers(values, len(ids)) for name, values in numbers.items()} | {
+        "digest": copy.byte_strings(digests),
+        "name": copy.texts(names),
+        "file": copy.texts(batch.files),
+        "metadata": copy.json_documents(batch.metadata),
+        "signs": copy.only_where(sensed, copy.bits((vectors > 0)[sensed])),
+        "embedding": copy.only_where(long, copy.halfvecs(unit(vectors[long]))),
+    }
+    if any(keys):
+        has_key = np.array([key is not None for key in keys])
+        columns["key"] = copy.only_where(has_key, copy.texts(filter(None, keys)))
+    if places.count(None) < len(places):
+        given = np.array(places, np.float64)  # None becomes NaN
+        has_place = ~np.isnan(given)
+        columns["place"] = copy.only_where(has_place, copy.numbers(given[has_place]))
+    copy.copy_columns(connection, f"document_{job.shelf}", columns)
 
 
 def _write_passages(
