@@ -61,7 +61,7 @@ def contents(source, job):
 
 
 def prose(sentences, seed):
-    """Text in the tiny lexicon's words."""
+    """Text in the tiny WordNet's words."""
     chance = random.Random(seed)
     nouns = ["dog", "terriers", "mice", "computer mouse", "bank", "river", "cat", "money"]
     verbs = ["chased", "ran to", "barked at", "moved", "was wondering at length about"]
