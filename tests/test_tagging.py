@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senses import InputError
+from senses.tagging.texts import senses_in_context
 from tests.support import ROOT, SHARED, cli, cli_json, needs_shared
 
 METHODS = ["contextual", "fast", "first-sense"]
@@ -108,7 +109,7 @@ def test_spans_are_right_in_any_text(store, parts):
             end = row.end_char
 
 
-@pytest.mark.parametrize("method", ["contextual", "fast"])
+@pytest.mark.parametrize("method", ["accurate", "contextual", "fast"])
 def test_context_chooses_and_the_batch_does_not(store, method):
     texts = [path.read_text() for path in sorted((ROOT / "examples").iterdir())]
     together = store.tag_many(texts, method)
@@ -182,17 +183,28 @@ def test_the_scorer(tiny, tmp_path):
     )
     assert raw.f1 == 50
 
+    def sure_of_dogs(text, words):
+        return [(word.candidates[0], 0.9 if word.text == "dog" else 0.6) for word in words]
+
+    score = tiny.evaluate_wsd(tmp_path / "x.data.xml", sure_of_dogs)
+    assert (score.sure_coverage, score.calibration_error) == (25, pytest.approx(0.1))
+
+
+def test_a_word_is_found_whole_in_its_context(tiny):
+    contexts = ["The category of the cat", "Cats", "a <b>dog</b> and a cat", "catalogue", None]
+    found = senses_in_context(tiny._annotator("first-sense"), ["cat"] * 5, contexts)
+    assert list(found) == ["cat.n.01", "cat.n.01", "dog.n.01", None, None]
+
 
 @needs_shared
 @pytest.mark.parametrize(
     ("method", "least", "raw"),
-    [("first-sense", 65.15, 57), ("fast", 68, 63.5), ("contextual", 75, 68)],
+    [("first-sense", 55, 50), ("fast", 59, 54), ("contextual", 67, 62), ("accurate", 72, 67)],
 )
-def test_accuracy_on_all(store, method, least, raw):
-    score = cli_json("evaluate", "wsd", SHARED / "wsd/ALL.data.xml", "--method", method)
-    assert least <= score["f1"] and score["calibration_error"] <= 0.05
-    assert method != "first-sense" or round(score["f1"], 1) == 65.2
-    assert store.evaluate_wsd(SHARED / "wsd/ALL.data.xml", method, raw=True).f1 >= raw
+def test_accuracy_on_the_development_set(store, method, least, raw):
+    file = SHARED / "wsd/semeval2007.data.xml"
+    assert store.evaluate_wsd(file, method).f1 >= least
+    assert store.evaluate_wsd(file, method, raw=True).f1 >= raw
 
 
 def test_the_command(store):

@@ -105,9 +105,7 @@ def copy_rows(
 def read_vectors(connection: Connection, query: sql.SQL | sql.Composed) -> tuple[Array, Array]:
     """Run a query for (int4, halfvec) rows, and return both columns as arrays."""
     payload = bytearray()
-    with connection.cursor().copy(
-        statements("copy")["read"].format(query=query)
-    ) as copy:
+    with connection.cursor().copy(statements("copy")["read"].format(query=query)) as copy:
         for block in copy:
             payload += block
     body = memoryview(payload)[len(_HEADER) : -len(_TRAILER)]

@@ -9,13 +9,15 @@ import numpy as np
 
 from senses.corpus.tagged import TaggedText, read_tagged
 from senses.errors import InputError
-from senses.runtime.arrays import Array
-from senses.tagging.annotator import Annotator
+from senses.runtime.arrays import Array, offsets_of
+from senses.tagging.annotator import Annotations, Annotator
 from senses.wsd.candidates import with_targets
+from senses.wsd.choices import Choices
 from senses.wsd.inventory import Inventory
 
 _CALIBRATION_BINS = 10
 _TEXTS_AT_ONCE = 200
+_SURE = 0.9
 
 
 def evaluate(annotator: Annotator, file: Path, keys: Path | None, *, raw: bool) -> "WsdScore":
@@ -38,21 +40,24 @@ def evaluate(annotator: Annotator, file: Path, keys: Path | None, *, raw: bool) 
 
 def answers(texts: Sequence[TaggedText], annotator: Annotator, *, raw: bool) -> tuple[Array, Array]:
     """Return a sense, or -1, and a confidence for each mark."""
-    found = annotator.find([text.text for text in texts])
     marks = [mark for text in texts for mark in text.marks]
-    shifts = np.repeat(found.tokens.char_bounds[:-1], [len(text.marks) for text in texts])
+    shifts = offsets_of(np.array([len(text.text) for text in texts]))[:-1]
+    shifts = np.repeat(shifts, [len(text.marks) for text in texts])
     starts, ends = (np.array([[mark.start, mark.end] for mark in marks]) + shifts[:, None]).T
     senses, confidences = np.full(len(marks), -1), np.zeros(len(marks))
+    choices: Annotations | Choices
     if raw:
-        _, answered, words = np.intersect1d(starts, found.spans()[0], return_indices=True)
+        choices = annotator.annotate([text.text for text in texts])
+        _, answered, words = np.intersect1d(starts, choices.starts, return_indices=True)
     else:
         groups = annotator.inventory.groups()
         lists = [groups.get((mark.lemma, mark.word_class), ()) for mark in marks]
         answered = np.flatnonzero([len(candidates) for candidates in lists])
+        found = annotator.find([text.text for text in texts], nested=False)
         found, words = with_targets(
             found, starts[answered], ends[answered], [lists[i] for i in answered]
         )
-    choices = annotator.choose(found)
+        choices = annotator.choose(found)
     senses[answered], confidences[answered] = choices.senses[words], choices.confidences[words]
     return senses, confidences
 
@@ -71,6 +76,8 @@ class WsdScore:
     by_set: dict[str, float]
     by_pos: dict[str, float]
     not_first_sense: float
+    rare_senses: float  # those that SemCor never shows
+    sure_coverage: float | None  # how many instances the surest answers cover at 90% precision
 
 
 def score(
@@ -114,6 +121,8 @@ def score(
         by_set=by([mark.id.split(".")[0] if mark.id.count(".") == 3 else "all" for mark in marks]),
         by_pos=by([mark.word_class for mark in marks]),
         not_first_sense=f1(known & ~any_key(inventory.ranks[gold] == 1)),
+        rare_senses=f1(known & ~any_key(inventory.counts[gold] > 0)),
+        sure_coverage=_sure_coverage(confidences[answered], right[answered], len(marks)),
     )
 
 
@@ -123,3 +132,14 @@ def _calibration_error(confidences: Array, right: Array) -> float | None:
         return None
     bins = np.minimum(confidences * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     return round(float(np.abs(np.bincount(bins, confidences - right)).sum() / len(right)), 4)
+
+
+def _sure_coverage(confidences: Array, right: Array, instances: int) -> float | None:
+    """Return the largest share of the instances that a threshold on confidence can keep."""
+    if np.isnan(confidences).any():
+        return None
+    order = np.argsort(-confidences, kind="stable")
+    kept = np.arange(1, len(order) + 1)
+    is_threshold = np.diff(confidences[order], append=-1) < 0
+    precise = np.cumsum(right[order]) >= _SURE * kept
+    return round(float(100 * kept[is_threshold & precise].max(initial=0) / instances), 2)

@@ -1,7 +1,7 @@
 """A method made ready to run on a store's WordNet. Jobs, `tag` and `evaluate` share it."""
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -14,16 +14,20 @@ from senses.errors import InputError
 from senses.runtime.arrays import Array
 from senses.tagging.derived import DerivedTables
 from senses.vectors import models
-from senses.wsd import fast
-from senses.wsd.candidates import Candidates, Method, find_candidates
+from senses.wsd import fast, tokens
+from senses.wsd.candidates import Candidates, find_candidates
+from senses.wsd.choices import Choices, Method, annotated
 from senses.wsd.custom import CustomMethod, run_custom
+from senses.wsd.inventory import FormIndex
 from senses.wsd.tokens import Tokens
 from senses.wsd.weights import Weights, stop_words
 
 if TYPE_CHECKING:
     from senses.wsd.contextual import Contextual
 
-METHODS = ("contextual", "fast", "first-sense", "mssa", "mssa-d")
+ENCODER_METHODS = ("contextual", "accurate")
+TUNED_METHODS = (*ENCODER_METHODS, "fast")
+METHODS = (*TUNED_METHODS, "first-sense", "mssa", "mssa-d")
 _PAPER_METHODS = ("mssa", "mssa-d")
 _WIDEST_WINDOW = 1000
 
@@ -55,8 +59,8 @@ class Recipe:
             raise InputError("--model and --stopwords go with --method mssa or mssa-d.")
         if not 1 <= window <= _WIDEST_WINDOW or (window != 1 and method != "mssa"):
             raise InputError(f"--window is 1 to {_WIDEST_WINDOW:,}, and goes with --method mssa.")
-        if weights is not None and method not in ("contextual", "fast"):
-            raise InputError("--weights goes with --method contextual or fast.")
+        if weights is not None and method not in TUNED_METHODS:
+            raise InputError("--weights goes with --method contextual, accurate or fast.")
         if isinstance(stopwords, str | Path):
             stopwords = _read_stop_words(Path(stopwords))
         stops = stop_words() if stopwords is None else sorted({w.lower() for w in stopwords})
@@ -91,21 +95,32 @@ class Annotations(NamedTuple):
     ends: Array
     senses: Array
     confidences: Array
+    foreign: Array | None = None  # (documents,) those that aren't English
+
+    @classmethod
+    def of(cls, found: Candidates, choices: Choices, words: Array) -> "Annotations":
+        columns = (found.firsts, *found.spans(), choices.senses, choices.confidences)
+        bounds = np.searchsorted(words, found.bounds)
+        return cls._make(
+            [found.tokens, bounds, *(column[words] for column in columns), found.foreign]
+        )
 
 
 class Annotator:
     def __init__(self, derived: DerivedTables, recipe: Recipe, threads: int = 1) -> None:
         self.derived, self.inventory, self._recipe = derived, derived.inventory, recipe
         self._threads = threads
-        self.settings: dict[str, Any] = {"method": recipe.name}
+        self.settings: dict[str, Any] = {"method": recipe.name, "tokeniser": tokens.VERSION}
         """What a job records, and what must stay the same for it to go on."""
-        self.find: Callable[[Sequence[str]], Candidates] = lambda texts: find_candidates(
-            texts, derived.index
-        )
+        self.nested = False
+        """Whether the method chooses between a phrase and the words within it."""
+        self._paper_index: FormIndex | None = None
+        self._contextual: Contextual | None = None
         self.choose: Method
         match recipe.method:
-            case "contextual":
-                self.choose = self.contextual()
+            case "contextual" | "accurate":
+                self.choose = self._contextual = self._load_contextual()
+                self.nested = self._contextual.reading.nested
             case "fast":
                 self.choose = self.fast()
             case "first-sense":
@@ -115,14 +130,19 @@ class Annotator:
             case custom:
                 self.choose = functools.partial(run_custom, custom, self.inventory)
 
+    def find(self, texts: Sequence[str], *, nested: bool | None = None) -> Candidates:
+        if self._paper_index:
+            from senses.wsd.mssa import find_words
+
+            return find_words(texts, self._paper_index)
+        return find_candidates(
+            texts, self.derived.index, nested=self.nested if nested is None else nested
+        )
+
     def annotate(self, texts: Sequence[str]) -> Annotations:
         found = self.find(texts)
-        senses, confidences = self.choose(found)
-        kept = np.flatnonzero(senses >= 0)
-        columns = (found.firsts, *found.spans(), senses, confidences)
-        return Annotations(
-            found.tokens, np.searchsorted(kept, found.bounds), *(c[kept] for c in columns)
-        )
+        choices = self.choose(found)
+        return Annotations.of(found, choices, annotated(found, choices))
 
     def _weights(self, method: str) -> Weights:
         found = self._recipe.weights(method)
@@ -140,19 +160,29 @@ class Annotator:
         return fast.Fast(self.inventory, derived.cached("fast", used.digest, prepare))
 
     def contextual(self) -> "Contextual":
+        if self._contextual is None:
+            raise InputError("Only the methods contextual and accurate have vectors of their own.")
+        return self._contextual
+
+    def _load_contextual(self) -> "Contextual":
         from senses.encoders import encoder
         from senses.wsd import contextual
 
-        derived, used = self.derived, self._weights("contextual")
+        derived, used = self.derived, self._weights(self._recipe.name)
 
         def prepare() -> dict[str, Array]:
             glosses, files = derived.gloss_features(), derived.lexicographer_files()
             return contextual.prepare(self.inventory, used.arrays(), glosses, files)
 
-        self.settings["encoder"] = used.settings["encoder"]
-        reader = encoder.load(used.digest[:16], used.settings["encoder"], used.arrays)
-        tables = derived.cached("contextual", used.digest, prepare)
-        return contextual.Contextual(self.inventory, tables, reader, self.fast(), self._threads)
+        reading = contextual.Reading.of(used.settings)
+        self.settings["encoder"] = reading.encoder
+        reader = encoder.load(
+            used.digest, reading.encoder, used.arrays, reading.revision, reading.layers
+        )
+        tables = derived.cached(self._recipe.name, used.digest, prepare)
+        return contextual.Contextual(
+            self.inventory, tables, reader, reading, self.fast(), self._threads
+        )
 
     def _mssa(self) -> Method:
         from senses.wsd import mssa
@@ -176,7 +206,7 @@ class Annotator:
             "window": recipe.window,
             "stop_words": " ".join(recipe.stop_words),
         }
-        self.find = functools.partial(mssa.find_words, index=derived.paper_index(recipe.stop_words))
+        self._paper_index = derived.paper_index(recipe.stop_words)
         method = mssa.Mssa(
             self.inventory, **tables, refined=model.kind == "senses", window=recipe.window
         )

@@ -1,6 +1,5 @@
 """Lining up marked text with the candidates that an annotator would find in it."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,27 +10,37 @@ from senses.runtime.arrays import Array, ranges
 from senses.wsd import priors
 from senses.wsd.candidates import Candidates, find_candidates
 from senses.wsd.inventory import CLASSES, FormIndex, Inventory
-from senses.wsd.tokens import LOWER, SPACE
+from senses.wsd.tokens import LOWER
 
-# What is known of a word: nothing, its sense, only its word class, or that it has no sense.
-UNKNOWN, SENSE, WORD_CLASS, NO_SENSE = range(4)
+# What is known of a word: nothing, its sense, only its word class, that it has no sense, that it
+# has none or one of the right ones, or what a teacher makes of it.
+UNKNOWN, SENSE, WORD_CLASS, NO_SENSE, NAME, TAUGHT = range(6)
+SOURCES = TEXT, WORDNET_EXAMPLES, GLOSSES = range(3)
+"""Kinds of text. In all but running text, common senses are less common than the prior says."""
 
 
 @dataclass
 class Examples:
     found: Candidates
     labels: Array  # (words,)
-    right: Array  # (candidates,) booleans
+    right: Array  # (candidates,) 1 for a right one; for a taught word, the teacher's probability
     prior_features: Array  # (candidates, priors.FEATURES)
-    balanced: bool = False  # each sense occurs about once, however common it is
+    source: int = TEXT
 
 
 def line_up(
-    texts: Sequence[TaggedText], inventory: Inventory, index: FormIndex, *, counted: bool
+    texts: Sequence[TaggedText],
+    inventory: Inventory,
+    index: FormIndex,
+    *,
+    counted: bool,
+    nested: bool = False,
+    source: int = TEXT,
 ) -> Examples:
     """Label candidates. `counted` says that WordNet's tag counts include these very texts."""
-    found = find_candidates([text.text for text in texts], index)
-    labels, right = np.zeros(len(found.firsts), np.uint8), np.zeros(len(found.senses), bool)
+    found = find_candidates([text.text for text in texts], index, nested=nested)
+    labels = np.zeros(len(found.firsts), np.uint8)
+    right = np.zeros(len(found.senses), np.float32)
     counts, ranks = inventory.counts[found.senses], inventory.ranks[found.senses]
     keys = sorted({key for text in texts for mark in text.marks for key in mark.keys})
     known = {
@@ -40,24 +49,30 @@ def line_up(
         if sense >= 0
     }
     random = np.random.default_rng(0)
-    covering = _covering_marks(texts, found)
+    covering = covering_marks(texts, found)
     for document, text in enumerate(texts):
         for word in range(*found.bounds[document : document + 2]):
             if cover := covering[word]:
                 span = slice(*found.offsets[word : word + 2])
                 labels[word], right[span] = _label(*cover, found.senses[span], inventory, known)
+                if (
+                    nested
+                    and cover[1] > 0
+                    and found.lasts[word] > found.firsts[word]
+                    and (cover[0].keys or not cover[0].word_class)
+                    and source == TEXT
+                ):
+                    labels[word], right[span] = NO_SENSE, 0  # the taggers took its words apart
         if counted:
             span = slice(*found.offsets[found.bounds[document : document + 2]])
             used = [known[key] for mark in text.marks for key in mark.keys if key in known]
             unseen_counts, unseen_ranks = _before_reading(inventory, used, random)
             counts[span] = unseen_counts[found.senses[span]]
             ranks[span] = unseen_ranks[found.senses[span]]
-    return Examples(found, labels, right, priors.features(counts, ranks))
+    return Examples(found, labels, right, priors.features(counts, ranks), source)
 
 
-def _covering_marks(
-    texts: Sequence[TaggedText], found: Candidates
-) -> list[tuple[Mark, int] | None]:
+def covering_marks(texts: Sequence[TaggedText], found: Candidates) -> list[tuple[Mark, int] | None]:
     """Give each word the mark it starts in, and 0, 1 or -1 as it equals, exceeds or is within it."""
     starts, ends = found.spans()
     covering: list[tuple[Mark, int] | None] = []
@@ -84,8 +99,8 @@ def _label(
 ) -> tuple[int, Array | bool]:
     if mark.word_class == "name":
         # SemCor marks Einstein as it does Mr Baker, so it can't say whether a listed name is meant.
-        listed = fit >= 0 and (inventory.cases[senses] != LOWER).any()
-        return (UNKNOWN if listed else NO_SENSE), False
+        listed = inventory.cases[senses] != LOWER
+        return (NAME, listed) if fit >= 0 and listed.any() else (NO_SENSE, False)
     if fit:
         return UNKNOWN, False
     if not mark.word_class:
@@ -120,21 +135,3 @@ def _before_reading(
     )
     ranks[senses[np.lexsort((places, -counts[senses], first))]] = senses - first + 1
     return counts, ranks
-
-
-def loose_phrases(texts: Sequence[TaggedText], inventory: Inventory, index: FormIndex) -> list[str]:
-    """List the phrases, such as "go to", whose words mostly just happen to be adjacent."""
-    found = find_candidates([text.text for text in texts], index)
-    balance: dict[str, float] = defaultdict(float)
-    for word, covering in enumerate(_covering_marks(texts, found)):
-        last = found.lasts[word]
-        if covering and last > found.firsts[word] and found.tokens.gaps[last] == SPACE:
-            mark, fit = covering
-            if fit < 0 or (mark.word_class and not mark.keys):  # the taggers didn't judge it
-                continue
-            for sense in found.senses[found.offsets[word] : found.offsets[word + 1]]:
-                if inventory.ranks[sense] == 1:
-                    # Taggers miss compound nouns more often than such nouns mislead.
-                    miss = 0.3 if CLASSES[inventory.classes[sense]] == "n" else 1
-                    balance[inventory.lemma(sense)] += 1 if fit == 0 and mark.keys else -miss
-    return sorted(lemma for lemma, score in balance.items() if score < -0.8 and "_" in lemma)

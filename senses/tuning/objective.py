@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from senses.runtime.arrays import Array, ranges
-from senses.tuning.examples import NO_SENSE, Examples
+from senses.tuning.examples import NAME, NO_SENSE, TAUGHT, Examples
 from senses.wsd import priors
 from senses.wsd.inventory import CLASSES, Inventory
 
@@ -17,6 +17,7 @@ class Targets:
     """Some labelled words, and their candidates laid end to end."""
 
     owners: Tensor  # (candidates,) places among the words
+    senses: Tensor
     synsets: Tensor
     classes: Tensor
     cases: Tensor
@@ -25,6 +26,8 @@ class Targets:
     prior_features: Tensor
     casings: Tensor  # (words,)
     no_sense: Tensor
+    taught: Tensor
+    phrases: Tensor
 
     @classmethod
     def of(
@@ -34,7 +37,7 @@ class Targets:
         starts, ends = found.offsets[words], found.offsets[words + 1]
         chosen = ranges(starts, ends)
         senses = found.senses[chosen]
-        numbers = [np.repeat(np.arange(len(words)), ends - starts)]
+        numbers = [np.repeat(np.arange(len(words)), ends - starts), senses]
         numbers += [
             column[senses] for column in (inventory.synsets, inventory.classes, inventory.cases)
         ]
@@ -42,7 +45,9 @@ class Targets:
         columns = [
             *(column.astype(np.int64) for column in [*numbers, found.inflected[chosen]]),
             *(examples.right[chosen], examples.prior_features[chosen], casings.astype(np.int64)),
-            examples.labels[words] == NO_SENSE,
+            np.isin(examples.labels[words], (NO_SENSE, NAME)),
+            examples.labels[words] == TAUGHT,
+            found.lasts[words] > found.firsts[words],
         ]
         return cls(*(torch.as_tensor(column, device=device) for column in columns))
 
@@ -66,12 +71,15 @@ class Prior(nn.Module):
 
 
 def losses(targets: Targets, scores: Tensor, abstentions: Tensor) -> Tensor:
-    """Return each word's negative log-likelihood."""
-    top = abstentions.detach().scatter_reduce(0, targets.owners, scores.detach(), "amax")
-    shares, none = (scores - top[targets.owners]).exp(), (abstentions - top).exp()
-    total = none.index_add(0, targets.owners, shares)
-    right = (none * targets.no_sense).index_add(0, targets.owners, shares * targets.right)
-    return total.log() - (right + 1e-20).log()
+    """Return each word's negative log-likelihood, or its cross-entropy with a teacher."""
+    owners = targets.owners
+    top = abstentions.detach().scatter_reduce(0, owners, scores.detach(), "amax")
+    scores, abstentions = scores - top[owners], abstentions - top
+    shares, none = scores.exp(), abstentions.exp()
+    total = none.index_add(0, owners, shares)
+    right = (none * targets.no_sense).index_add(0, owners, shares * targets.right)
+    expected = abstentions.index_add(0, owners, targets.right * (scores - abstentions[owners]))
+    return total.log() - torch.where(targets.taught, expected, (right + 1e-20).log())
 
 
 def named_weights(module: nn.Module) -> dict[str, Tensor]:
@@ -81,7 +89,7 @@ def named_weights(module: nn.Module) -> dict[str, Tensor]:
 
 def dropout(rows: Tensor, share: float, training: bool) -> Tensor:
     """Drop out with a few masks shared among the rows, as drawing them is slow on a CPU."""
-    if not training:
+    if not training or not share:
         return rows
     masks = nn.functional.dropout(rows.new_ones(61, rows.shape[1]), share)
     return rows * masks[torch.randint(len(masks), rows.shape[:1], device=rows.device)]

@@ -1,146 +1,195 @@
-"""`senses tune`: rebuild a method's weights from SemCor, or adapt the shipped ones to tagged text."""
+"""`senses tune`: rebuild a method's weights, or adapt the shipped ones to tagged text."""
 
-import dataclasses
-import functools
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
+import xxhash
 
-from senses.corpus.tagged import read_tagged
+from senses.corpus.tagged import TaggedText, read_tagged
 from senses.encoders import checkpoints
 from senses.errors import InputError
-from senses.runtime.arrays import Array, ranges
+from senses.runtime import folders, workers
+from senses.runtime.arrays import Array
 from senses.runtime.progress import Progress
-from senses.tagging.annotator import Annotator, Recipe
+from senses.tagging.annotator import TUNED_METHODS, Annotator, Recipe
 from senses.tagging.derived import DerivedTables
-from senses.tuning import contextual, fast, semcor
-from senses.tuning.examples import SENSE, UNKNOWN, Examples, line_up, loose_phrases
-from senses.tuning.objective import Targets, losses
-from senses.wsd import priors
+from senses.tuning import calibration, fast, semcor, teaching, treebank, untagged, variation
+from senses.tuning.contextual import ContextualNetwork, Design
+from senses.tuning.curriculum import Curriculum
+from senses.tuning.descent import descend
+from senses.tuning.examples import SENSE, Examples, line_up
+from senses.wsd.contextual import Reading
 from senses.wsd.weights import Weights
 
-_EPOCHS = {"fast": 4, "contextual": 6}
+# Here a design's layers count down from the encoder's last, which is 0.
+_DESIGNS = {
+    "contextual": Design(
+        layers=(0,), rank=None, frozen_layers=0, hidden=768, dropout=0.05,
+        encoder_rate=2e-4, head_rate=1e-3, pieces_a_step=2048,
+    ),
+    "accurate": Design(
+        layers=(0, 1, 2, 4), rank=32, frozen_layers=2, hidden=1024, dropout=0.1,
+        encoder_rate=6e-4, head_rate=1e-3, pieces_a_step=1024,
+    ),
+}  # fmt: skip
+_READINGS = {
+    "contextual": Reading(checkpoints.DEFAULT, nested=True),
+    "accurate": Reading(checkpoints.BASE_SIZE, window=128, context=32, nested=True),
+}
+# The windows of the last epochs of SemCor, in pieces. Each length gives a word another context.
+_LENGTHS = {"contextual": (64, 88, 112), "accurate": (80, 112, 168)}
+_EPOCHS = {"fast": 4, "contextual": 3, "accurate": 3}
+_ADAPTING_EPOCHS = 6
 _ADAPTING_PACE = 0.3  # of the learning rates, so as not to undo what was learnt before
-_CALIBRATION = {"fast": "sharpness", "contextual": "blend"}
 
 
-def tune(
-    derived: DerivedTables,
-    method: str,
-    *,
-    data: Sequence[Path],
-    encoder: str | None,
-    epochs: int | None,
-    semcor_share: float,
-    progress: Progress,
-) -> Weights:
-    """With `data` and the default encoder, start from the shipped weights; otherwise from scratch."""
-    if method not in _CALIBRATION or (encoder and method != "contextual"):
-        raise InputError(
-            "The methods with weights are fast and contextual; --encoder goes with contextual."
-        )
-    if not 0 < semcor_share <= 1 or (epochs is not None and epochs < 1):
-        raise InputError("--epochs must be positive, and --semcor above 0 and at most 1.")
+class Plan(NamedTuple):
+    """What `Store.tune` was asked for."""
+
+    method: str
+    data: Sequence[Path]
+    encoder: str | None
+    epochs: int | None
+    semcor: float
+    glosses: Path | None
+    treebank: Path | None
+    text: Sequence[Path]
+    words: int
+
+    @property
+    def adapts(self) -> bool:
+        return bool(self.data) and not (self.encoder or self.text or self.glosses or self.treebank)
+
+    def check(self) -> None:
+        if self.method not in TUNED_METHODS:
+            raise InputError(f"The methods with weights are {', '.join(TUNED_METHODS)}.")
+        if self.method == "fast" and (self.encoder or self.glosses):
+            raise InputError("--encoder and --glosses go with contextual or accurate.")
+        if not 0 < self.semcor <= 1:
+            raise InputError("--semcor must be above 0 and at most 1.")
+
+
+class _Material(NamedTuple):
+    own: list[Examples]  # the user's tagged text
+    semcor: list[TaggedText]
+    treebank: list[TaggedText]
+    taught: list[Examples]
+
+
+def tune(derived: DerivedTables, plan: Plan, progress: Progress) -> Weights:
+    """Tune a method. A run that was stopped goes on when it is given the same plan and text."""
+    plan.check()
     torch.manual_seed(0)
-    inventory, index = derived.inventory, derived.index
+    inventory, index, nested = derived.inventory, derived.index, plan.method != "fast"
     progress("Reading tagged text", 0, None)
-    sets = [line_up(list(read_tagged(file)), inventory, index, counted=False) for file in data]
-    if data and not any((examples.labels == SENSE).any() for examples in sets):
+    own = [
+        line_up(list(read_tagged(file)), inventory, index, counted=False, nested=nested)
+        for file in plan.data
+    ]
+    if own and not any((examples.labels == SENSE).any() for examples in own):
         raise InputError("No instance in --data has a sense key that the loaded WordNet knows.")
-    settings = {"method": method} | (
-        {"encoder": encoder or checkpoints.DEFAULT} if method == "contextual" else {}
+    start = Weights.shipped(plan.method) if plan.adapts else None
+    training, held_out = ([], []) if start else semcor.split(plan.semcor)
+    taught = []
+    if plan.text:
+        progress("Choosing text", 0, None)
+        passages = untagged.passages(plan.text, plan.words, index)
+        teacher = Annotator(derived, Recipe("accurate"), workers.cores())
+        taught = teaching.taught(teacher, passages, nested=nested, progress=progress)
+    material = _Material(
+        own, training, treebank.read_alternate(plan.treebank) if plan.treebank else [], taught
     )
-    fit = functools.partial(_fit, derived, settings, progress=progress)
-    epochs, calibration = epochs or _EPOCHS[method], _CALIBRATION[method]
-    if data and not encoder:
-        shipped = Weights.shipped(method).arrays()
-        return Weights.of(shipped | fit(sets, shipped, epochs), **settings)
-    training, held_out = semcor.split(semcor_share)
-    sets.append(line_up(training, inventory, index, counted=True))
-    if method == "fast":
-        arrays = fit(sets, {}, epochs)
-    else:
-        texts = list(semcor.wordnet_examples(derived))[:: round(1 / semcor_share)]
-        examples = line_up(texts, inventory, index, counted=False)
-        arrays = fit([*sets, examples], {}, epochs)
-        # So far the only short texts were examples, most of them of rare senses. A last, gentle
-        # epoch teaches that a short text is like any other.
-        fragments = line_up(list(semcor.fragments(training)), inventory, index, counted=False)
-        arrays = fit([*sets, fragments, dataclasses.replace(examples, balanced=True)], arrays, 1)
-    progress("Calibrating", 0, None)
-    uncalibrated = Weights.of(arrays | {calibration: np.ones(2)}, **settings)
-    annotator = Annotator(derived, Recipe(method, own_weights=uncalibrated))
-    factors = _calibrate(
-        annotator, line_up(held_out, inventory, index, counted=True), method, arrays["prior"]
-    )
-    return Weights.of(arrays | {calibration: factors}, **settings)
-
-
-def _fit(
-    derived: DerivedTables,
-    settings: Mapping[str, str],
-    sets: Sequence[Examples],
-    start: Mapping[str, Array],
-    epochs: int,
-    progress: Progress,
-) -> dict[str, Array]:
-    model: fast.FastModel | contextual.ContextualModel
-    if settings["method"] == "fast":
-        model = fast.FastModel(derived.inventory, derived.index, derived.synset_vectors())
-    else:
-        glosses = derived.gloss_features(), derived.lexicographer_files()
-        model = contextual.ContextualModel(
-            checkpoints.Checkpoint.find(settings["encoder"]), derived.inventory, *glosses
-        )
-    with torch.no_grad():
-        for name, weight in model.trained().items() if start else ():
-            weight.copy_(torch.as_tensor(start[name]))
+    prepare = _encoder_steps if nested else _fast_steps
+    network, steps, settings = prepare(derived, plan, material, start)
+    state = _state_file(derived, plan, material)
     pace = _ADAPTING_PACE if start else 1
-    if isinstance(model, fast.FastModel):
-        fast.fit(model, sets, epochs, pace, progress)
-    else:
-        contextual.fit(model, sets, epochs, pace, progress)
-    return {name: weight.detach().cpu().numpy() for name, weight in model.trained().items()}
-
-
-def _calibrate(annotator: Annotator, held_out: Examples, method: str, prior: Array) -> Array:
-    """Find the factors on the scores that make held-out senses likeliest."""
-    found, inventory = held_out.found, annotator.inventory
-    words = np.flatnonzero(held_out.labels != UNKNOWN)
-    targets = Targets.of(held_out, words, inventory)
-    # The annotator's priors count these very documents; put the unseen counts in their place.
-    seen = priors.features(inventory.counts[found.senses], inventory.ranks[found.senses])
-
-    def unseen(scores: tuple[Array, Array], weights: Array) -> tuple[Array, Array]:
-        changes = (held_out.prior_features - seen) * weights[inventory.classes[found.senses]]
-        candidates = ranges(found.offsets[words], found.offsets[words + 1])
-        return (scores[0] + changes.sum(axis=1))[candidates], scores[1][words]
-
-    def best_factors(*parts: tuple[Array, Array]) -> Array:
-        def loss(factors: Array) -> float:
-            blended = (
-                torch.as_tensor(factors @ np.stack(kind)) for kind in zip(*parts, strict=True)
-            )
-            return float(losses(targets, *blended).mean())
-
-        return np.asarray(minimize(loss, np.full(len(parts), 1 / len(parts))).x)
-
-    quick = annotator.fast()
-    if method == "fast":
-        return np.concatenate(
-            [best_factors(unseen(quick.scores(found, context=on), prior)) for on in (True, False)]
-        )
-    quick_prior = Weights.shipped("fast").arrays()["prior"]
-    return best_factors(
-        unseen(annotator.contextual().scores(found), prior),
-        unseen(quick.scores(found), quick_prior),
+    descend(
+        network,
+        network.parameter_groups(),
+        network.loss,
+        steps,
+        pace=pace,
+        state=state,
+        progress=progress,
     )
+    arrays = network.arrays()
+    if not start:
+        progress("Calibrating", 0, None)
+        trial = Weights.of(arrays | calibration.UNCALIBRATED[plan.method], **settings)
+        annotator = Annotator(derived, Recipe(plan.method, own_weights=trial), workers.cores())
+        examples = line_up(held_out, inventory, index, counted=True, nested=nested)
+        arrays |= calibration.calibrated(annotator, examples, arrays)
+    state.unlink()
+    return Weights.of(arrays, **settings)
 
 
-def phrase_list(derived: DerivedTables) -> str:
-    """Rebuild weights/loose_phrases.txt."""
-    phrases = loose_phrases(semcor.read_semcor(), derived.inventory, derived.index_without([]))
-    return "".join(f"{phrase}\n" for phrase in phrases)
+def _state_file(derived: DerivedTables, plan: Plan, material: _Material) -> Path:
+    digest = xxhash.xxh3_64(repr((plan, derived.digest)).encode())
+    for examples in [*material.own, *material.taught]:
+        digest.update(examples.found.tokens.codes.tobytes() + examples.right.tobytes())
+    folder = folders.derived(f"run-{digest.hexdigest()}", ("tuning/*.py",))
+    folders.make_folder(folder)
+    return folder / "state.pt"
+
+
+def _encoder_steps(
+    derived: DerivedTables, plan: Plan, material: _Material, start: Weights | None
+) -> tuple[Any, Sequence[Any], Mapping[str, Any]]:
+    design, reading = _DESIGNS[plan.method], _READINGS[plan.method]
+    if start:
+        reading = Reading.of(start.settings)
+    checkpoint = checkpoints.Checkpoint.find(plan.encoder or reading.encoder, reading.revision)
+    top = checkpoint.config()["num_hidden_layers"]
+    layers = tuple(top - depth for depth in design.layers if depth < top)
+    reading = reading._replace(
+        encoder=plan.encoder or reading.encoder, revision=checkpoint.revision, layers=layers
+    )
+    glosses = derived.gloss_features(), derived.lexicographer_files()
+    arrays = start.arrays() if start else {}
+    network = ContextualNetwork(
+        checkpoint, design._replace(layers=layers), derived.inventory, *glosses, arrays
+    )
+    epochs = plan.epochs or (_ADAPTING_EPOCHS if start else _EPOCHS[plan.method])
+    lengths = (_LENGTHS[plan.method] * epochs)[-epochs:]
+    curriculum = Curriculum(network, derived)
+    if not start:
+        curriculum.add_semcor(material.semcor, lengths)
+        curriculum.add_treebank(material.treebank, lengths)
+        tagged = list(read_tagged(plan.glosses, sentence_break="; ")) if plan.glosses else []
+        curriculum.add_dictionary(tagged, max(lengths), epochs=min(epochs, 2), share=plan.semcor)
+    for examples in material.taught:
+        curriculum.add(examples, lengths[-1])
+    for epoch, length in enumerate(lengths):
+        for examples in material.own:
+            curriculum.add(examples, length, epoch / epochs, (epoch + 1) / epochs)
+    steps = curriculum.steps()
+    if not start and reading.encoder != checkpoints.DEFAULT:
+        network.standardise(steps[-12:])
+    return network, steps, {"method": plan.method, **reading._asdict()}
+
+
+def _fast_steps(
+    derived: DerivedTables, plan: Plan, material: _Material, start: Weights | None
+) -> tuple[Any, Sequence[Any], Mapping[str, Any]]:
+    inventory, index, random = derived.inventory, derived.index, np.random.default_rng(0)
+    retype = variation.Retyper(inventory, random)
+    epochs = []
+    for _ in range(plan.epochs or _EPOCHS["fast"]):
+        epochs.append([*material.own, *material.taught])
+        if material.semcor:
+            varied = list(map(retype, material.semcor))
+            epochs[-1].append(line_up(varied, inventory, index, counted=True))
+        if material.treebank:
+            epochs[-1].append(line_up(material.treebank, inventory, index, counted=False))
+    arrays: Mapping[str, Array] = (
+        start.arrays() if start else fast.commonest(inventory, index, epochs[0])
+    )
+    network = fast.FastNetwork(inventory, index, derived.synset_vectors(), arrays)
+    steps = []
+    for sets in epochs:
+        batches = [batch for examples in sets for batch in network.batches(examples)]
+        steps += [batches[i] for i in random.permutation(len(batches))]
+    return network, steps, {"method": "fast"}

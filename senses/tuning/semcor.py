@@ -1,19 +1,19 @@
 """SemCor and WordNet's own examples, as running text with marks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
 from senses.corpus.tagged import Mark, TaggedText
+from senses.db.statements import statements
 from senses.tagging.derived import DerivedTables
 from senses.wordnet import sources
 from senses.wsd.candidates import find_candidates
 from senses.wsd.inventory import CLASSES
 
 _WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "CD": "a", "RB": "r"}
-_FRAGMENT_EVERY, _FRAGMENT_LENGTHS = 14, (1, 1, 1, 2, 2, 3, 4, 6, 8, 12)
 _ATTACHED = (".", ",", ";", ":", "?", "!", ")", "]", "'", "n't")
 
 
@@ -51,7 +51,7 @@ def _read(file: Path) -> TaggedText:
 def _mark(token: ElementTree.Element, start: int, end: int) -> Mark:
     tag, lemma = token.get("pos", ""), token.get("lemma", "")
     if "pn" in token.attrib or (tag.startswith(("NNP", "NP")) and not lemma):
-        return Mark(start, end, "name")
+        return Mark(start, end, "name", token.get("pn", ""))
     if token.get("cmd") == "ignore" or "ot" in token.attrib:
         return Mark(start, end, "")
     keys = tuple(f"{lemma}%{sense}" for sense in token.get("lexsn", "").split(";") if sense)
@@ -61,24 +61,9 @@ def _mark(token: ElementTree.Element, start: int, end: int) -> Mark:
     return Mark(start, end, word_class, lemma, keys)
 
 
-def fragments(texts: Sequence[TaggedText]) -> Iterator[TaggedText]:
-    """Yield runs of a few words, so that a query or a title is nothing new to the encoder."""
-    random = np.random.default_rng(0)
-    for text in texts:
-        if text.name.startswith("brownv"):  # only its verbs are tagged
-            continue
-        for first in range(0, len(text.marks), _FRAGMENT_EVERY):
-            marks = text.marks[first : first + random.choice(_FRAGMENT_LENGTHS)]
-            shift = marks[0].start
-            moved = [
-                mark._replace(start=mark.start - shift, end=mark.end - shift) for mark in marks
-            ]
-            yield TaggedText("fragment", text.text[shift : marks[-1].end], moved)
-
-
 def wordnet_examples(derived: DerivedTables) -> Iterator[TaggedText]:
     """Yield each example in which one word can be read as the synset that it illustrates."""
-    rows = derived.rows("SELECT id, unnest(examples) FROM senses.synset ORDER BY id")
+    rows = derived.rows(statements("derived")["examples"])
     inventory = derived.inventory
     texts = [f"{text[:1].upper()}{text[1:]}." for _, text in rows]
     found = find_candidates(texts, derived.index)

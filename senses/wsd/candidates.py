@@ -1,13 +1,14 @@
 """Finding the words to annotate and their candidate senses; what a method takes and returns."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from senses.runtime.arrays import Array, kernel, offsets_of
 from senses.wsd.inventory import (
     FUNCTION_WORD,
+    LOOSE_PHRASE,
     NEEDS_HYPHEN,
     PROPER_PHRASE,
     STARTS_PHRASE,
@@ -15,6 +16,7 @@ from senses.wsd.inventory import (
     entry_of,
     extended,
 )
+from senses.wsd.language import foreign_documents
 from senses.wsd.tokens import (
     CAPITALISED,
     CAPITALS,
@@ -23,11 +25,14 @@ from senses.wsd.tokens import (
     LOWER,
     NUMERIC,
     SENTENCE,
+    TokenColumns,
     Tokens,
     tokenise,
 )
 
 _LONGEST_SPAN = 250  # characters; a phrase with more white space than this is no phrase
+_HYPHENS, _LINE_ENDS = tuple(map(ord, "-‐\u00ad")), tuple(map(ord, "\r\n"))
+_SPACE, _UNDERSCORE = ord(" "), ord("_")
 
 
 class Candidates(NamedTuple):
@@ -43,6 +48,10 @@ class Candidates(NamedTuple):
     senses: Array
     inflected: Array
     given: bool = False  # the words are known to be content words, so each must get a sense
+    foreign: Array | None = None  # (documents,) those that aren't English, and so have no words
+
+    def columns(self) -> "WordColumns":
+        return WordColumns(*(getattr(self, name) for name in WordColumns._fields))
 
     def spans(self) -> tuple[Array, Array]:
         """Return each word's start and end; "U.S." keeps its last period."""
@@ -56,19 +65,61 @@ class Candidates(NamedTuple):
         return starts, ends
 
 
-class Choices(NamedTuple):
-    senses: Array  # (words,) -1 leaves a word alone
-    confidences: Array  # (words,) NaN where there is none
+class WordColumns(NamedTuple):
+    """The arrays of `Candidates`, as a kernel takes them."""
+
+    bounds: Array
+    firsts: Array
+    lasts: Array
+    entries: Array
+    offsets: Array
+    senses: Array
+    inflected: Array
 
 
-Method = Callable[[Candidates], Choices]
+def find_candidates(texts: Sequence[str], index: FormIndex, *, nested: bool = False) -> Candidates:
+    """Match the longest phrase at each place, and every single word that isn't a function word.
 
-
-def find_candidates(texts: Sequence[str], index: FormIndex) -> Candidates:
-    """Match the longest phrase at each place, and every single word that isn't a function word."""
-    tokens = tokenise(texts, index.characters)
+    With `nested`, a phrase is followed by the words within it, so that a method can choose
+    between them. Without it, phrases that are mostly accidents, such as "go to", are left out.
+    """
+    tokens = _rejoined(tokenise(texts, index.characters), index)
     entries = entries_of(tokens.keys, index.slots)
-    return assemble(tokens, entries, *_match(tokens[3:], entries, index), index)
+    foreign = foreign_documents(tokens, entries, index)
+    matches = _match(tokens.columns(), entries, foreign, index, nested)
+    return assemble(tokens, entries, *matches, index)._replace(foreign=foreign)
+
+
+def _rejoined(tokens: Tokens, index: FormIndex) -> Tokens:
+    """Make one token of a word that a hyphen breaks at the end of a line, where the index knows it."""
+    seconds = _after_broken_lines(tokens.codes, tokens.starts, tokens.ends, tokens.gaps)
+    if not len(seconds):
+        return tokens
+    halves = np.stack([tokens.starts, tokens.ends], 1)[np.stack([seconds - 1, seconds], 1)]
+    wholes = ["".join(tokens.text[start:end] for start, end in pair) for pair in halves.tolist()]
+    joined = tokenise(wholes, index.characters)
+    keys = joined.keys[joined.bounds[:-1]]
+    known = (entries_of(keys, index.slots) >= 0) & (np.diff(joined.bounds) == 1)
+    known[1:] &= np.diff(seconds) > 1
+    seconds = seconds[known]
+    tokens.keys[seconds - 1], tokens.ends[seconds - 1] = keys[known], tokens.ends[seconds]
+    names = ("starts", "ends", "keys", "gaps", "shapes", "sentences")
+    columns: dict[str, Any] = {name: np.delete(getattr(tokens, name), seconds) for name in names}
+    return tokens._replace(
+        bounds=tokens.bounds - np.searchsorted(seconds, tokens.bounds), **columns
+    )
+
+
+@kernel
+def _after_broken_lines(codes: Array, starts: Array, ends: Array, gaps: Array) -> Array:
+    found = [0][:0]
+    for i in range(1, len(starts)):
+        end = ends[i - 1]
+        if starts[i] - end > 1 and gaps[i] <= HYPHEN and codes[end] in _HYPHENS:
+            after = end + 1 + (codes[end + 1] == _SPACE)
+            if codes[after] in _LINE_ENDS:
+                found.append(i)
+    return np.array(found)
 
 
 def assemble(
@@ -122,36 +173,6 @@ def with_targets(
     return merged, np.argsort(order)[: len(senses)]
 
 
-def choose(found: Candidates, scores: Array, abstentions: Array) -> Choices:
-    """Take each word's best-scoring sense, with its share of a softmax as the confidence.
-
-    `abstentions` score "this is a name or a function word here", which wins with over two thirds.
-    """
-    if found.given:
-        abstentions = np.full_like(abstentions, -1e9)
-    return Choices(*_softmax(found.offsets, found.senses, scores, abstentions))
-
-
-@kernel
-def _softmax(
-    offsets: Array, senses: Array, scores: Array, abstentions: Array
-) -> tuple[Array, Array]:
-    chosen, confidences = np.empty(len(abstentions), np.int32), np.empty_like(abstentions)
-    for word in range(len(abstentions)):
-        best = offsets[word]
-        for i in range(best + 1, offsets[word + 1]):
-            if scores[i] > scores[best]:
-                best = i
-        total = np.float32(1)
-        for i in range(offsets[word], offsets[word + 1]):
-            if i != best and scores[i] - scores[best] > -9:  # the rest is too small to store
-                total += np.exp(scores[i] - scores[best])
-        none = np.exp(min(abstentions[word] - scores[best], np.float32(30)))
-        chosen[word] = senses[best] if none <= 2 * total else -1
-        confidences[word] = 1 / (total + none)
-    return chosen, confidences
-
-
 @kernel
 def entries_of(keys: Array, slots: Array) -> Array:
     entries = np.empty(len(keys), np.int32)
@@ -162,21 +183,24 @@ def entries_of(keys: Array, slots: Array) -> Array:
 
 @kernel
 def _match(
-    tokens: tuple[Array, ...], entries: Array, index: FormIndex
+    tokens: TokenColumns, entries: Array, foreign: Array, index: FormIndex, nested: bool
 ) -> tuple[Array, Array, Array]:
-    bounds, starts, ends, keys, gaps, shapes, _ = tokens
+    bounds, starts, ends = tokens.bounds, tokens.starts, tokens.ends
+    keys, gaps, shapes = tokens.keys, tokens.gaps, tokens.shapes
     slots, flags, offsets = index.slots, index.flags, index.offsets
-    firsts, lasts, found = np.empty_like(starts), np.empty_like(starts), np.empty_like(starts)
+    firsts, lasts, found = np.empty((3, 2 * len(starts)), np.int32)
     n = 0
     for document in range(len(bounds) - 1):
         i, end = bounds[document], bounds[document + 1]
+        if foreign[document]:
+            continue
         cased = False  # in text without capitals, "white house" may be the White House
         for j in range(i, end):
             if shapes[j] == CAPITALISED and gaps[j] != SENTENCE and ends[j] - starts[j] > 1:
                 cased = True
                 break
         while i < end:
-            entry, best, last = entries[i], -1, i
+            entry, word, phrase, last = entries[i], -1, -1, i
             if entry < 0:
                 i += 1
                 continue
@@ -186,7 +210,11 @@ def _match(
                 before = i > bounds[document] and shapes[i - 1] == CAPITALS
                 after = i + 1 < end and shapes[i + 1] == CAPITALS
                 if not is_function_word or (shapes[i] == CAPITALS and not before and not after):
-                    best = entry
+                    word = entry
+                # A part of snake_case is code, though the whole may be a phrase, as in New_York.
+                for j in range(max(i, bounds[document] + 1), min(i + 2, end)):
+                    if starts[j] == ends[j - 1] + 1 and tokens.codes[ends[j - 1]] == _UNDERSCORE:
+                        word = -1
             key, j, capital = keys[i], i + 1, shapes[i] != LOWER and not is_function_word
             while entry >= 0 and flags[entry] & STARTS_PHRASE and j < end and gaps[j] != SENTENCE:
                 key = extended(key, gaps[j], keys[j])
@@ -197,13 +225,17 @@ def _match(
                         flags[entry] & PROPER_PHRASE and (cased or is_function_word) and not capital
                     )
                     unjoined = flags[entry] & NEEDS_HYPHEN and gaps[j] != HYPHEN
-                    if not miscased and not unjoined and ends[j] - starts[i] < _LONGEST_SPAN:
-                        best, last = entry, j
+                    loose = flags[entry] & LOOSE_PHRASE and not nested
+                    if not (miscased or unjoined or loose) and ends[j] - starts[i] < _LONGEST_SPAN:
+                        phrase, last = entry, j
                 j += 1
-            if best >= 0 and ends[last] - starts[i] < _LONGEST_SPAN:
-                firsts[n], lasts[n], found[n] = i, last, best
+            if phrase >= 0:
+                firsts[n], lasts[n], found[n] = i, last, phrase
                 n += 1
-            i = last + 1
+            if word >= 0 and (nested or phrase < 0) and ends[i] - starts[i] < _LONGEST_SPAN:
+                firsts[n], lasts[n], found[n] = i, i, word
+                n += 1
+            i = i + 1 if nested else last + 1
     return firsts[:n], lasts[:n], found[:n]
 
 

@@ -1,23 +1,43 @@
-"""`contextual`: a tuned encoder reads each word in its sentences, and is scored against glosses.
+"""`contextual` and `accurate`: a tuned encoder reads each word in its sentences.
 
-`fast` adds its own scores, which carry the topic of the whole document.
+What it makes of the word is scored against the glosses of the word's senses. `fast` adds its own
+scores, which carry the topic of the whole document.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from senses.encoders.encoder import Encoder
 from senses.runtime.arrays import Array, kernel
 from senses.wsd import priors
-from senses.wsd.candidates import Candidates, Choices, choose
+from senses.wsd.candidates import Candidates
+from senses.wsd.choices import Choices, Scores, choose
 from senses.wsd.fast import Fast
 from senses.wsd.inventory import Inventory
 from senses.wsd.windows import Window, windows
 from senses.wsd.word_classes import ABSTAIN, COLUMNS
 
-_SMALL = ("query", "query_bias", "casing", "inflection", "blend")
+CLASS_COLUMNS = COLUMNS + 1
+"""A query ends in the scores of the word classes, of having no sense, and of being no phrase."""
+_SMALL = ("casing", "inflection", "blend")
+
+
+class Reading(NamedTuple):
+    """How a set of weights reads text. The defaults are those of weights that don't say."""
+
+    encoder: str
+    revision: str | None = None
+    layers: tuple[int, ...] | None = None  # whose states are mixed; by default, the last
+    window: int = 112  # pieces
+    context: int = 0  # more pieces on each side
+    nested: bool = False  # whether it chooses between a phrase and the words within it
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> "Reading":
+        return cls(**{name: settings[name] for name in cls._fields if name in settings})
 
 
 def prepare(
@@ -27,8 +47,14 @@ def prepare(
     hidden = np.maximum(
         glosses @ weights["gloss_hidden"] + weights["file_hidden"][lexicographer_files], 0
     )
+    size, (_, columns, width) = weights["gloss"].shape[1], weights["query"].shape
+    # Weights with no column for phrases judge them as they do words.
+    kept = np.minimum(np.arange(size + CLASS_COLUMNS), columns - 1)
     return {
         **{name: weights[name] for name in _SMALL},
+        "query": np.ascontiguousarray(weights["query"][:, kept]),
+        "query_bias": weights["query_bias"][kept],
+        "mix": weights.get("mix", np.ones((1, width), np.float32)),
         "priors": priors.sense_priors(inventory, weights["prior"]),
         "synset_vectors": glosses @ weights["gloss"] + hidden @ weights["gloss_output"],
     }
@@ -40,47 +66,78 @@ class Contextual:
         inventory: Inventory,
         tables: Mapping[str, Array],
         encoder: Encoder,
+        reading: Reading,
         fast: Fast,
         threads: int = 1,
     ) -> None:
-        self._inventory, self._tables, self._encoder, self._fast = inventory, tables, encoder, fast
-        self._threads = threads
+        self._inventory, self._tables, self._fast = inventory, tables, fast
+        self.encoder, self.reading, self._threads = encoder, reading, threads
+        self.synset_vectors = tables["synset_vectors"]
 
     def __call__(self, found: Candidates) -> Choices:
-        own, other = self._tables["blend"]
-        pairs = zip(self.scores(found), self._fast.scores(found), strict=True)
-        return choose(found, *(own * ours + other * theirs for ours, theirs in pairs))
+        return choose(found, self.blended_scores(found))
 
-    def scores(self, found: Candidates) -> tuple[Array, Array]:
-        """Score each candidate, and each word's having no sense at all, by the encoder alone."""
-        tables = self._tables
+    def blended_scores(self, found: Candidates) -> Scores:
+        own, other = self._tables["blend"]
+        if not other:
+            return self.scores(found).scaled(own)
+        pairs = zip(self.scores(found), self._fast.scores(found), strict=True)
+        return Scores(*(own * ours + other * theirs for ours, theirs in pairs))
+
+    def scores(self, found: Candidates) -> Scores:
+        """Score by the encoder alone."""
         synsets = self._inventory.synsets[found.senses]
         matches = np.zeros(len(synsets), np.float32)
-        classes = np.zeros((len(found.firsts), COLUMNS), np.float32)
+        classes = np.zeros((len(found.firsts), CLASS_COLUMNS), np.float32)
+
+        def match(words: slice, queries: Array) -> None:
+            classes[words] = queries[:, -CLASS_COLUMNS:]
+            offsets = found.offsets[words.start : words.stop + 1]
+            _match(matches, queries, offsets, synsets, self.synset_vectors)
+
+        self._read(found, match)
+        scores = matches + priors.without_context(found, self._inventory, self._tables, classes)
+        is_phrase = found.lasts > found.firsts
+        return Scores(scores, np.where(is_phrase, classes[:, -1], classes[:, ABSTAIN]))
+
+    def word_vectors(self, found: Candidates) -> Array:
+        """Return what each word means in its context, in the space of `synset_vectors`."""
+        vectors = np.zeros((len(found.firsts), self.synset_vectors.shape[1]), np.float32)
+        self._read(
+            found, lambda words, queries: np.copyto(vectors[words], queries[:, :-CLASS_COLUMNS])
+        )
+        return vectors
+
+    def _read(self, found: Candidates, take: Callable[[slice, Array], None]) -> None:
+        """Call `take` with each window's words and their queries."""
+        tables = self._tables
 
         def read(window: Window) -> None:
-            pooled = _pool(self._encoder.states(window.pieces), window.starts, window.ends)
-            queries = _project(pooled, tables["query"], tables["query_bias"])
-            classes[window.words] = queries[:, -COLUMNS:]
-            offsets = found.offsets[window.words.start : window.words.stop + 1]
-            _match(matches, queries, offsets, synsets, tables["synset_vectors"])
+            states = self.encoder.states(window.pieces, window.casings)
+            pooled = _pool(states, tables["mix"], window.starts, window.ends)
+            take(window.words, _project(pooled, tables["query"], tables["query_bias"]))
 
-        cut = list(windows(found, self._encoder.pieces))
+        cut = list(windows(found, self.encoder.pieces, self.reading.window, self.reading.context))
         with ThreadPoolExecutor(self._threads) as pool:
             list((pool.map if min(self._threads, len(cut)) > 1 else map)(read, cut))
-        scores = matches + priors.without_context(found, self._inventory, tables, classes)
-        return scores, classes[:, ABSTAIN].copy()
 
 
 @kernel
-def _pool(states: Array, starts: Array, ends: Array) -> Array:
-    """Return the mean state of each word and then, in a last row, of the whole window."""
-    pooled = np.zeros((len(starts) + 1, states.shape[1]), np.float32)
+def _pool(states: Array, mix: Array, starts: Array, ends: Array) -> Array:
+    """Return the mean state of each word and then, in a last row, of the whole window.
+
+    `states` is (pieces, layers * width), and `mix` (layers, width) weights it.
+    """
+    layers, width = mix.shape
+    pooled = np.zeros((len(starts) + 1, width), np.float32)
     for row in range(len(pooled)):
         start, end = (starts[row], ends[row]) if row < len(starts) else (0, len(states))
+        share, mean = np.float32(1 / (end - start)), pooled[row]
         for piece in range(start, end):
-            for d in range(states.shape[1]):
-                pooled[row, d] += states[piece, d] / np.float32(end - start)
+            for layer in range(layers):
+                state, weights = states[piece, layer * width : (layer + 1) * width], mix[layer]
+                for d in range(width):
+                    mean[d] += state[d] * weights[d] * share
     return pooled
 
 

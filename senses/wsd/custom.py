@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from senses.errors import InputError
-from senses.wsd.candidates import Candidates, Choices
+from senses.wsd.candidates import Candidates
+from senses.wsd.choices import Choices
 from senses.wsd.inventory import CLASSES, Inventory
 
 

@@ -1,19 +1,21 @@
 """`fast` and `first-sense`: the prior, the part of speech, and for `fast` bags of context words."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from senses.runtime.arrays import Array, kernel, unit
 from senses.wsd import priors, word_classes
-from senses.wsd.candidates import Candidates, Choices, choose
+from senses.wsd.candidates import Candidates, WordColumns
+from senses.wsd.choices import Choices, Scores, choose
 from senses.wsd.inventory import FormIndex, Inventory
 
 RADII = (2, 8, 40)  # in words that have senses; the whole document is a fourth window
 WIDTH = 96
 NEIGHBOUR_ROWS = 1 << 11
 NEIGHBOUR_FEATURES = (2, 3)  # word_classes' features of the word before and the word after
+_KEPT = ("classes", "casing", "inflection", "neighbours", "windows", "sharpness")
 _HOPELESS = 7.0  # context doesn't lift a sense that is this far behind
 
 
@@ -30,17 +32,43 @@ def context_mixture(inventory: Inventory, index: FormIndex) -> tuple[Any, Array]
     return mixture, (1 / (1 + totals / 150)).astype(np.float32)
 
 
+def own_rows(inventory: Inventory, keys: Array) -> Array:
+    """Give each sense its place, from 1, among sense keys that spaces separate; or else 0."""
+    senses = inventory.find(keys.tobytes().decode().split())
+    rows = np.zeros(len(inventory.keys), np.int64)
+    rows[senses[senses >= 0]] = np.flatnonzero(senses >= 0) + 1
+    return rows
+
+
+def first_senses(index: FormIndex) -> Array:
+    """Return each entry's first candidate, which stands for the word in any edition."""
+    return np.append(index.senses, 0)[index.offsets[:-1]]
+
+
 def prepare(
     inventory: Inventory, index: FormIndex, weights: Mapping[str, Array], synset_vectors: Array
 ) -> dict[str, Array]:
-    """Apply the weights to an edition, giving the tables that `Fast` reads."""
+    """Apply the weights to an edition, giving the tables that `Fast` reads.
+
+    Every vector is a map of WordNet's. Common senses and words add one of their own to that.
+    """
     mixture, rarity = context_mixture(inventory, index)
-    words = unit(mixture @ (synset_vectors @ weights["context"])) * rarity[:, None]
+    words = mixture @ (synset_vectors @ weights["context"])
+    senses = (synset_vectors @ weights["sense"])[inventory.synsets]
+    sense_priors = priors.sense_priors(inventory, weights["prior"])
+    if "sense_keys" in weights:
+        rows = own_rows(inventory, weights["sense_keys"])
+        senses += weights["own_senses"][rows]
+        sense_priors += weights["own_priors"][rows, 0]
+        words += weights["own_words"][
+            own_rows(inventory, weights["word_keys"])[first_senses(index)]
+        ]
+    words = unit(words) * rarity[:, None]
     return {
-        **weights,
+        **{name: weights[name] for name in _KEPT},
         "tags": word_classes.entry_tags(inventory, index),
-        "priors": priors.sense_priors(inventory, weights["prior"]),
-        "sense_vectors": (synset_vectors @ weights["sense"])[inventory.synsets],
+        "priors": sense_priors,
+        "sense_vectors": senses,
         "word_vectors": np.vstack([words, np.zeros_like(words[:1])]),  # entry -1 reads the zeros
     }
 
@@ -50,58 +78,49 @@ class Fast:
         self._inventory, self._tables = inventory, tables
 
     def __call__(self, found: Candidates) -> Choices:
-        scores, abstentions = self.scores(found)
-        sharpness = self._tables["sharpness"][0]
-        return choose(found, scores * sharpness, abstentions * sharpness)
+        return choose(found, self.scores(found).scaled(self._tables["sharpness"][0]))
 
     def first_sense(self, found: Candidates) -> Choices:
         """Take the first sense of the likeliest lemma and part of speech."""
-        scores, abstentions = self.scores(found, context=False)
-        sharpness = self._tables["sharpness"][1]
-        ranks = self._inventory.ranks[found.senses]
-        scores = _first_gets_best(scores, ranks, found.offsets)
-        return choose(found, scores * sharpness, abstentions * sharpness)
+        scores = self.scores(found, context=False)
+        _first_gets_best(scores.candidates, self._inventory.ranks[found.senses], found.offsets)
+        return choose(found, scores.scaled(self._tables["sharpness"][1]))
 
-    def scores(self, found: Candidates, *, context: bool = True) -> tuple[Array, Array]:
-        """Score each candidate, and each word's having no sense at all."""
-        tables, inventory = self._tables, self._inventory
+    def scores(self, found: Candidates, *, context: bool = True) -> Scores:
+        tables = self._tables
         rows = word_classes.feature_rows(found, tables["tags"])
         classes = word_classes.class_scores(rows, tables["classes"])
-        scores = priors.without_context(found, inventory, tables, classes)
+        scores = priors.without_context(found, self._inventory, tables, classes)
         if context:
-            _add_context(
-                scores,
-                (found.bounds, found.offsets, found.senses, found.entries),
-                rows,
-                (tables["word_vectors"], tables["sense_vectors"], tables["neighbours"]),
-                tables["windows"],
-            )
-        return scores, classes[:, word_classes.ABSTAIN].copy()
+            vectors = _Vectors(*(tables[name] for name in _Vectors._fields))
+            _add_context(scores, found.columns(), rows, vectors)
+        return Scores(scores, classes[:, word_classes.ABSTAIN].copy())
+
+
+class _Vectors(NamedTuple):
+    word_vectors: Array  # (entries + 1, WIDTH)
+    sense_vectors: Array  # (senses, WIDTH)
+    neighbours: Array  # (2, NEIGHBOUR_ROWS, WIDTH) for the word before and the word after
+    windows: Array  # the weight of each window
 
 
 @kernel
-def _first_gets_best(scores: Array, ranks: Array, offsets: Array) -> Array:
+def _first_gets_best(scores: Array, ranks: Array, offsets: Array) -> None:
     """Swap scores, so that within a lemma the first sense has the highest."""
     for word in range(len(offsets) - 1):
         first = offsets[word]
         for i in range(offsets[word] + 1, offsets[word + 1]):
-            if ranks[i] <= ranks[i - 1]:
+            if ranks[i] <= ranks[i - 1] or scores[i] - scores[first] > priors.BARRED / 2:
                 first = i
             elif scores[i] > scores[first]:
                 scores[i], scores[first] = scores[first], scores[i]
-    return scores
 
 
 @kernel
-def _add_context(
-    scores: Array,
-    found: tuple[Array, Array, Array, Array],
-    rows: Array,
-    tables: tuple[Array, Array, Array],
-    windows: Array,
-) -> None:
-    bounds, offsets, senses, entries = found
-    word_vectors, sense_vectors, neighbours = tables
+def _add_context(scores: Array, found: WordColumns, rows: Array, vectors: _Vectors) -> None:
+    bounds, offsets, senses, entries = found.bounds, found.offsets, found.senses, found.entries
+    word_vectors, sense_vectors = vectors.word_vectors, vectors.sense_vectors
+    neighbours, windows = vectors.neighbours, vectors.windows
     width = WIDTH  # a constant, so that the loops unroll
     # Running sums of the document's vectors; a window is the difference of two.
     sums = np.zeros((np.max(np.append(np.diff(bounds), 0)) + 1, width), np.float32)

@@ -1,7 +1,7 @@
 """WordNet as arrays: its senses, and an index from the keys of word forms to candidates."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,8 @@ from senses.wsd import tokens
 
 CLASSES = "nvar"
 # Flags of an entry.
-STARTS_PHRASE, FUNCTION_WORD, PROPER_PHRASE, NEEDS_HYPHEN = 1, 2, 4, 8
+STARTS_PHRASE, FUNCTION_WORD, PROPER_PHRASE, NEEDS_HYPHEN, LOOSE_PHRASE = 1, 2, 4, 8, 16
+ENGLISH, FOREIGN = 32, 64  # the word is a sign of its text's language
 _ENTRY_BITS = np.uint64((1 << 22) - 1)
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
@@ -25,6 +26,7 @@ class Inventory(NamedTuple):
     ranks: Array
     counts: Array
     cases: Array  # the shape of the lemma's spelling
+    slurs: Array  # whether WordNet calls the sense offensive
     keys: Array  # sense keys, as bytes
     by_key: Array  # the order that sorts them
     synset_names: Array  # one a synset, as bytes
@@ -66,9 +68,9 @@ class FormIndex(NamedTuple):
 
 
 def build_inventory(senses: Iterable[Sequence[Any]], synset_names: Sequence[str]) -> Inventory:
-    """Build from rows of synset, member, word class, lemma, spelling, key, rank and count."""
+    """Build from rows of synset, member, word class, lemma, spelling, key, rank, count and slur."""
     rows = sorted(senses, key=lambda row: (row[3], CLASSES.index(row[2]), row[6]))
-    synsets, members, classes, lemmas, spellings, keys, _, counts = zip(*rows, strict=True)
+    synsets, members, classes, lemmas, spellings, keys, _, counts, slurs = zip(*rows, strict=True)
     ranks = [1] * len(rows)
     for i in range(1, len(rows)):
         if (lemmas[i], classes[i]) == (lemmas[i - 1], classes[i - 1]):
@@ -81,6 +83,7 @@ def build_inventory(senses: Iterable[Sequence[Any]], synset_names: Sequence[str]
         np.array(ranks, np.int32),
         np.array(counts, np.int32),
         np.array([_case(spelling) for spelling in spellings], np.uint8),
+        np.array(slurs, bool),
         encoded,
         np.argsort(encoded),
         np.array([name.encode() for name in synset_names]),
@@ -96,18 +99,27 @@ def _case(spelling: str) -> int:
 def build_index(
     inventory: Inventory,
     forms: Sequence[Sequence[str]],
-    function_words: Collection[str],
+    flagged: Mapping[int, Collection[str]],
     characters: Array,
     stop_words: Collection[str] = (),
+    loose_phrases: Collection[str] = (),
 ) -> FormIndex:
-    """Index rows of form, lemma and word class; a form's candidates keep the rows' order."""
-    texts = [*(row[0] for row in forms), *function_words]
+    """Index rows of form, lemma and word class; a form's candidates keep the rows' order.
+
+    `flagged` lists the words that have a flag, such as FUNCTION_WORD.
+    """
+    extras = [(word, flag) for flag, words in flagged.items() for word in words]
+    texts = [row[0] for row in forms] + [word for word, _ in extras]
     words = tokens.tokenise([text.replace("_", " ") for text in texts], characters)
-    chains, bounds = _chains(words.keys, words.gaps, words.bounds).tolist(), words.bounds.tolist()
+    chains, bounds = (
+        phrase_keys(words.keys, words.gaps, words.bounds).tolist(),
+        words.bounds.tolist(),
+    )
     groups, synsets = inventory.groups(), inventory.synsets.tolist()
     found: dict[int, dict[int, tuple[int, bool]]] = defaultdict(dict)  # by key, then synset
     flags: dict[int, int] = defaultdict(int)
-    phrases, spaced, stops = set(), set(), frozenset(stop_words)
+    stops, loose = frozenset(stop_words), frozenset(loose_phrases)
+    phrases, spaced, firm = set(), set(), set()
     for i, text in enumerate(texts):
         if bounds[i] == bounds[i + 1]:
             continue
@@ -115,16 +127,19 @@ def build_index(
         for beginning in beginnings:
             flags[beginning] |= STARTS_PHRASE
             phrases.add(key)
-        flags[key] |= FUNCTION_WORD if i >= len(forms) else 0
+        flags[key] |= extras[i - len(forms)][1] if i >= len(forms) else 0
         if i < len(forms):
             _, lemma, word_class = forms[i]
             if "_" in text or stops.isdisjoint(text.split("-")):  # "to do" is no to-do
                 spaced.add(key)
+            if lemma not in loose:
+                firm.add(key)
             for sense in groups.get((lemma, word_class), ()):
                 found[key].setdefault(synsets[sense], (sense, text != lemma))
     cases = inventory.cases.tolist()
     for key in phrases:
         flags[key] |= 0 if key in spaced else NEEDS_HYPHEN
+        flags[key] |= 0 if key in firm else LOOSE_PHRASE
         if all(cases[sense] != tokens.LOWER for sense, _ in found[key].values()):
             flags[key] |= PROPER_PHRASE
     candidates = np.array([pair for key in flags for pair in found[key].values()], np.int32)
@@ -173,7 +188,7 @@ def _hash_table(keys: Array) -> Array:
 
 
 @kernel
-def _chains(keys: Array, gaps: Array, bounds: Array) -> Array:
+def phrase_keys(keys: Array, gaps: Array, bounds: Array) -> Array:
     """Return, for each word, the key of its phrase up to it."""
     chains = keys.copy()
     for phrase in range(len(bounds) - 1):

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from senses.runtime.arrays import Array, inlined, kernel, unit
-from senses.wsd.candidates import Candidates, Choices, assemble, entries_of
+from senses.wsd.candidates import Candidates, assemble, entries_of
+from senses.wsd.choices import Choices
 from senses.wsd.inventory import FUNCTION_WORD, FormIndex, Inventory
 from senses.wsd.tokens import tokenise
 

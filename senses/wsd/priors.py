@@ -1,15 +1,17 @@
 """What speaks for a sense before its context is read: its frequency, and its spelling."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from senses.runtime.arrays import Array, kernel
-from senses.wsd.candidates import Candidates
+from senses.wsd.candidates import Candidates, WordColumns
 from senses.wsd.inventory import CLASSES, Inventory
-from senses.wsd.tokens import CAPITALISED, NUMERIC, SENTENCE
+from senses.wsd.tokens import CAPITALISED, LOWER, NUMERIC, SENTENCE
 
 FEATURES = 4
+BARRED = np.float32(100)
 CASINGS = (4, 3)  # a word's casing by a lemma's
 
 
@@ -39,31 +41,39 @@ def without_context(
     found: Candidates, inventory: Inventory, tables: Mapping[str, Array], classes: Array
 ) -> Array:
     """Add each candidate's prior, the score of its word class, and how its spelling fits."""
-    return _add_up(
-        (found.offsets, found.senses, found.inflected),
-        casings(found.tokens.shapes, found.tokens.gaps, found.firsts),
-        classes,
-        (inventory.classes, inventory.cases),
-        (tables["priors"], tables["casing"], tables["inflection"]),
-    )
+    weights = _Weights(tables["priors"], tables["casing"], tables["inflection"])
+    senses = _Senses(inventory.classes, inventory.cases, inventory.slurs)
+    shapes = casings(found.tokens.shapes, found.tokens.gaps, found.firsts)
+    return _add_up(found.columns(), shapes, classes, senses, weights)
+
+
+class _Senses(NamedTuple):
+    classes: Array
+    cases: Array
+    slurs: Array
+
+
+class _Weights(NamedTuple):
+    priors: Array
+    casing: Array
+    inflection: Array
 
 
 @kernel
 def _add_up(
-    found: tuple[Array, Array, Array],
-    casings: Array,
-    classes: Array,
-    inventory: tuple[Array, Array],
-    tables: tuple[Array, Array, Array],
+    found: WordColumns, casings: Array, classes: Array, senses: _Senses, weights: _Weights
 ) -> Array:
-    offsets, senses, inflected = found
-    sense_classes, cases = inventory
-    prior, casing, inflection = tables
-    scores = np.empty(len(senses), np.float32)
+    offsets, candidates, inflected = found.offsets, found.senses, found.inflected
+    kinds, cases, slurs = senses.classes, senses.cases, senses.slurs
+    priors, casing, inflection = weights.priors, weights.casing, weights.inflection
+    scores = np.empty(len(candidates), np.float32)
     for word in range(len(casings)):
         for i in range(offsets[word], offsets[word + 1]):
-            sense = senses[i]
-            kind = sense_classes[sense]
+            sense = candidates[i]
+            kind = kinds[sense]
             spelling = casing[casings[word], cases[sense]] + inflection[kind, inflected[i]]
-            scores[i] = prior[sense] + classes[word, kind] + spelling
+            scores[i] = priors[sense] + classes[word, kind] + spelling
+            # A word with a capital may be someone's name, and no score is worth that risk.
+            if casings[word] != LOWER and slurs[sense]:
+                scores[i] -= BARRED
     return scores

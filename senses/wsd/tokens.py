@@ -11,7 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from senses.runtime.arrays import Array, inlined, kernel, offsets_of
+from senses.runtime.arrays import Array, inlined, kernel, offsets_of, ranges
+from senses.wsd import masks
+
+VERSION = 2
+"""Jobs record it. It goes up whenever the same text gets other words, phrases or sentences."""
 
 # Classes of character. Those from _LOWER on belong to words.
 _SYMBOL, _SPACE, _NEWLINE, _APOSTROPHE, _HYPHEN, _PERIOD, _STOP, _COMMA = range(8)
@@ -39,7 +43,7 @@ _GAPS = np.array(
 LOWER, CAPITALISED, CAPITALS, NUMERIC = range(4)
 
 _SEED, _PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)  # FNV-1a
-_ABBREVIATIONS = """mr mrs ms dr prof st mt jr sr rev gen gov sen rep lt col sgt capt hon vs cf
+_ABBREVIATIONS = """mr mrs ms dr prof st mt jr sr rev gen gov sen rep lt col sgt capt hon vs cf al
     inc ltd co corp vol fig pp approx ph jan feb aug sept oct nov dec"""
 
 
@@ -49,6 +53,14 @@ def _key(word: str) -> int:
 
 _ABBREVIATION_KEYS = np.array([_key(word) for word in _ABBREVIATIONS.split()], np.uint64)
 _CLITICS = np.array([_key(word) for word in ("s", "d", "m", "re", "ve", "ll")], np.uint64)
+_FILLER = ord(masks.FILLER)
+_FIRST_LIGATURE = 0xFB00  # text from a PDF has these for their letters
+_LIGATURES = np.array(
+    [
+        list(unicodedata.normalize("NFKC", chr(_FIRST_LIGATURE + i)).ljust(3, "\0").encode())
+        for i in range(7)
+    ]
+)
 
 
 class Tokens(NamedTuple):
@@ -64,6 +76,21 @@ class Tokens(NamedTuple):
     gaps: Array
     shapes: Array
     sentences: Array  # from 0 in each document
+
+    def columns(self) -> "TokenColumns":
+        return TokenColumns(*(getattr(self, name) for name in TokenColumns._fields))
+
+
+class TokenColumns(NamedTuple):
+    """The arrays of `Tokens`, as a kernel takes them."""
+
+    codes: Array
+    bounds: Array
+    starts: Array
+    ends: Array
+    keys: Array
+    gaps: Array
+    shapes: Array
 
 
 def character_table(*, letters_only: bool = False) -> Array:
@@ -94,9 +121,25 @@ def character_table(*, letters_only: bool = False) -> Array:
 
 def tokenise(texts: Sequence[str], table: Array) -> Tokens:
     text = "".join(texts)
-    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    codes = _code_points(text)
     char_bounds = offsets_of(np.fromiter(map(len, texts), np.int64, len(texts)))
-    return Tokens(text, codes, char_bounds, *_scan(codes, char_bounds, table))
+    # MSSA's table, which has no digits, cleans text only as its paper does.
+    hidden = (
+        [] if table[ord("0")] >> 16 != _DIGIT else list(masks.disguises(text, codes, char_bounds))
+    )
+    starts = np.array([start for start, _ in hidden], np.int64)
+    places = ranges(starts, starts + np.array([len(disguise) for _, disguise in hidden], np.int64))
+    true_codes, codes[places] = (
+        codes[places],
+        _code_points("".join(disguise for _, disguise in hidden)),
+    )
+    columns = _scan(codes, char_bounds, table)
+    codes[places] = true_codes
+    return Tokens(text, codes, char_bounds, *columns)
+
+
+def _code_points(text: str) -> Array:
+    return np.array([text], f"U{len(text) + 1}").view(np.uint32)[: len(text)]
 
 
 @inlined
@@ -115,6 +158,13 @@ def _clitic_end(codes: Array, apostrophe: int, end: int, table: Array) -> int:
 
 
 @kernel
+def _with_ligature(key: np.uint64, ligature: int) -> np.uint64:
+    for letter in _LIGATURES[ligature]:
+        key = (key ^ np.uint64(letter)) * _PRIME if letter else key
+    return key
+
+
+@kernel
 def _scan(codes: Array, char_bounds: Array, table: Array) -> tuple[Array, ...]:
     most = len(codes)  # pages that are never written cost nothing
     starts, ends = np.empty(most, np.int32), np.empty(most, np.int32)
@@ -124,7 +174,7 @@ def _scan(codes: Array, char_bounds: Array, table: Array) -> tuple[Array, ...]:
     n = 0
     for document in range(len(char_bounds) - 1):
         i, end = char_bounds[document], char_bounds[document + 1]
-        sentence, letters = -1, 0
+        sentence, letters, opening = -1, 0, _LOWER
         while True:
             gap_start, gap, newlines = i, SPACE, 0
             closer, closed, clitic, kind = 0, False, 0, _SPACE
@@ -150,9 +200,12 @@ def _scan(codes: Array, char_bounds: Array, table: Array) -> tuple[Array, ...]:
             if i >= end:
                 break
             # A single line break is a space, so that hard-wrapped text reads like any other.
-            if sentence < 0 or newlines > 1 or (closed and (closer == _PERIOD or kind != _LOWER)):
-                gap = SENTENCE
-                sentence += 1
+            # Where sentences start with capitals, a small letter after a period starts none.
+            goes_on = kind == _LOWER and (closer != _PERIOD or opening == _UPPER)
+            if sentence < 0 or newlines > 1 or (closed and not goes_on):
+                gap, sentence, opening = SENTENCE, sentence + 1, kind
+            elif closed:
+                gap = max(gap, PAUSE)
             starts[n], key, capitals, letters, first = i, _SEED, 0, 0, kind
             while i < end:
                 entry = table[min(codes[i], 0xFFFF)]
@@ -169,10 +222,15 @@ def _scan(codes: Array, char_bounds: Array, table: Array) -> tuple[Array, ...]:
                         joins = joins and _class_at(codes, i + 1, end, table) == _DIGIT
                     if not joins:
                         break
-                key = (key ^ np.uint64(entry & 0xFFFF)) * _PRIME
+                if _FIRST_LIGATURE <= codes[i] < _FIRST_LIGATURE + len(_LIGATURES):
+                    key = _with_ligature(key, codes[i] - _FIRST_LIGATURE)
+                else:
+                    key = (key ^ np.uint64(entry & 0xFFFF)) * _PRIME
                 capitals += kind == _UPPER
                 letters += kind == _LOWER or kind == _UPPER
                 i += 1
+            while codes[i - 1] == _FILLER:
+                i -= 1
             if letters == 0:
                 shapes[n] = NUMERIC
             elif capitals == letters and letters > 1:

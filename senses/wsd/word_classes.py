@@ -3,9 +3,9 @@
 import numpy as np
 
 from senses.runtime.arrays import Array, kernel
-from senses.wsd.candidates import Candidates
+from senses.wsd.candidates import Candidates, WordColumns
 from senses.wsd.inventory import CLASSES, FUNCTION_WORD, FormIndex, Inventory, mix
-from senses.wsd.tokens import DOT, SENTENCE
+from senses.wsd.tokens import DOT, SENTENCE, TokenColumns
 
 ROWS = 1 << 16
 FEATURES = 16
@@ -29,13 +29,8 @@ def entry_tags(inventory: Inventory, index: FormIndex) -> Array:
 def feature_rows(found: Candidates, tags: Array) -> Array:
     """Return (words, FEATURES) rows of the weight table."""
     tokens = found.tokens
-    words = (found.firsts, found.lasts, found.entries)
-    return _rows(
-        (tokens.keys, tokens.gaps, tokens.shapes),
-        _token_tags(tokens.keys, tokens.ends, tokens.codes, found.token_entries, tags),
-        words,
-        tags,
-    )
+    token_tags = _token_tags(tokens.keys, tokens.ends, tokens.codes, found.token_entries, tags)
+    return _rows(tokens.columns(), token_tags, found.columns(), tags)
 
 
 @kernel
@@ -51,11 +46,9 @@ def _token_tags(keys: Array, ends: Array, codes: Array, entries: Array, tags: Ar
 
 
 @kernel
-def _rows(
-    tokens: tuple[Array, Array, Array], token_tags: Array, words: tuple[Array, ...], tags: Array
-) -> Array:
-    keys, gaps, shapes = tokens
-    firsts, lasts, entries = words
+def _rows(tokens: TokenColumns, token_tags: Array, words: WordColumns, tags: Array) -> Array:
+    keys, gaps, shapes = tokens.keys, tokens.gaps, tokens.shapes
+    firsts, lasts, entries = words.firsts, words.lasts, words.entries
     rows = np.empty((len(firsts), FEATURES), np.uint16)
     for w in range(len(firsts)):
         first, last = firsts[w], lasts[w]

@@ -15,6 +15,7 @@ from senses.errors import InputError
 from senses.runtime.arrays import Array
 
 FOLDER = Path(__file__).parent
+_STEPS = ":steps"  # ends the name of the array that says what one unit of each row is worth
 
 
 def word_list(name: str) -> list[str]:
@@ -40,9 +41,11 @@ class Weights:
 
     @classmethod
     def read(cls, file: Path, method: str) -> "Weights":
-        weights = cls(file.read_bytes())
         try:
+            weights = cls(file.read_bytes())
             made_for = weights.settings["method"]
+        except OSError as error:
+            raise InputError(f"Can't read {file}: {error.strerror}.") from error
         except (safetensors.SafetensorError, KeyError, ValueError) as error:
             raise InputError(f"{file} wasn't written by `senses tune`.") from error
         if made_for != method:
@@ -51,8 +54,14 @@ class Weights:
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array], **settings: Any) -> "Weights":
-        stored = {name: np.ascontiguousarray(array, np.float16) for name, array in arrays.items()}
-        stored["settings"] = np.frombuffer(json.dumps(settings).encode(), np.uint8)
+        """Store numbers in half precision, and changes to an encoder's matrices in one byte each."""
+        stored = {"settings": np.frombuffer(json.dumps(settings).encode(), np.uint8)}
+        for name, array in arrays.items():
+            if name.endswith(".change") and array.ndim == 2:
+                steps = np.maximum(np.abs(array).max(axis=1, keepdims=True), 1e-9) / 127
+                stored[name + _STEPS], array = steps, np.rint(array / steps).astype(np.int8)
+            kind = np.float16 if array.dtype.kind == "f" else array.dtype
+            stored[name] = np.ascontiguousarray(array, kind)
         return cls(safetensors.numpy.save(stored))
 
     @cached_property
@@ -64,5 +73,12 @@ class Weights:
         return dict(json.loads(safetensors.numpy.load(self.content)["settings"].tobytes()))
 
     def arrays(self) -> dict[str, Array]:
+        """Return numbers as float32, and text as its bytes."""
         stored = safetensors.numpy.load(self.content)
-        return {name: stored[name].astype(np.float32) for name in stored if name != "settings"}
+        return {
+            name: array
+            if array.dtype == np.uint8
+            else array.astype(np.float32) * stored.get(name + _STEPS, 1)
+            for name, array in stored.items()
+            if name != "settings" and not name.endswith(_STEPS)
+        }

@@ -1,0 +1,1 @@
+"""Components that put senses into other libraries' pipelines."""
