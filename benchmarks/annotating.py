@@ -57,18 +57,20 @@ def wikipedia(bench):
             f"bare pass {bare:.1f} s",
             measured.seconds / bare,
         )
-    ((id, annotations),) = bench.sql(
-        "SELECT id, annotations FROM senses.job WHERE name = %s", f"{PREFIX}fast"
+    ((id, shelf, annotations),) = bench.sql(
+        "SELECT id, shelf, annotations FROM senses.job WHERE name = %s", f"{PREFIX}fast"
     )
     ((size,),) = bench.sql(f"""
-        SELECT pg_total_relation_size('senses.passage_{id}') + pg_total_relation_size('senses.document_{id}')
+        SELECT pg_total_relation_size('senses.passage_{shelf}') + pg_total_relation_size('senses.document_{shelf}')
              + (SELECT count(*) * 70 FROM senses.sense_count WHERE job = {id})""")
-    ((text,),) = bench.sql(f"SELECT sum(octet_length(text)) FROM senses.passage_{id}")
+    ((text,),) = bench.sql(f"SELECT sum(octet_length(text)) FROM senses.passage_{shelf}")
     report(
         "Stored, indexes included, text aside",
         f"{(size - text) / annotations:.1f} bytes an annotation; {size / 1e6:.0f} MB in all",
     )
-    report("Bare binary COPY of that job's passages, and their GIN index", "", bare_copy(bench, id))
+    report(
+        "Bare binary COPY of that job's passages, and their GIN index", "", bare_copy(bench, shelf)
+    )
     in_python = seconds(lambda: bench.store.annotate(tenth, "fast", job=f"{PREFIX}python"))
     report("`Store.annotate`, `fast`, a tenth", f"{in_python:.1f} s")
     again = annotate(bench, whole, "fast", "--method", "fast")
@@ -79,10 +81,10 @@ def wikipedia(bench):
     )
 
 
-def bare_copy(bench, id):
+def bare_copy(bench, shelf):
     with bench.store.connection() as connection, connection.transaction(force_rollback=True):
         with connection.cursor().copy(
-            f"COPY senses.passage_{id} TO STDOUT (FORMAT binary)"
+            f"COPY senses.passage_{shelf} TO STDOUT (FORMAT binary)"
         ) as source:
             payload = b"".join(source)
         connection.execute(

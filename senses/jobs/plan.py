@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from senses.annotations.metadata import valid_unicode
@@ -47,9 +48,13 @@ class Batch:
         self.metadata.append(metadata)
         self.size += len(text) + len(metadata) + _DOCUMENT_COST
 
+    def column(self, name: str) -> list[Any]:
+        """Return one field of `Stored` for every document."""
+        return list(map(itemgetter(Stored._fields.index(name)), self.entries))
+
     def keep_latest(self) -> None:
         """Of a document that a live stream gave several times, keep the last version."""
-        rows = list({Stored(*entry).id: row for row, entry in enumerate(self.entries)}.values())
+        rows = list({id: row for row, id in enumerate(self.column("id"))}.values())
         columns: list[list[Any]] = [
             self.entries,
             self.texts,

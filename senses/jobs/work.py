@@ -73,7 +73,7 @@ class Assignment:
         is_english = ~np.concatenate([part.foreign for part in parts])
         foreign = len(sizes) - len(np.unique(owners[is_english]))
         totals = Totals(len(sizes), int(sizes[:, 1].sum()), int(sizes[:, 3].sum()), foreign)
-        job, ids = self.run.job, np.array([entry[1] for entry in batch.entries])
+        job, ids = self.run.job, np.array(batch.column("id"))
         with connect(self.url) as connection:
             try:
                 with long_transaction(connection):
@@ -127,7 +127,7 @@ def _imported(sections: Sections, derived: DerivedTables) -> Annotations:
 def _write_documents(
     connection: Connection, job: ledger.Job, batch: Batch, sizes: Array, vectors: Array
 ) -> None:
-    names, ids, digests, sources, keys, places = zip(*batch.entries, strict=True)
+    names, ids, digests, sources, keys, places = map(batch.column, contents.Stored._fields)
     sensed, long = sizes[:, 3] > 0, sizes[:, 3] >= _WORTH_A_VECTOR
     numbers: dict[str, int | Array] = {
         "shelf": job.shelf,
