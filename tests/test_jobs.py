@@ -218,6 +218,15 @@ def test_metadata_keeps_numbers_of_every_kind(tiny):
         assert tiny.find_documents("dog.n.01", metadata={key: given[key]})
 
 
+def test_a_document_that_is_not_english_is_counted(tiny):
+    french = (
+        "Le dog de la voisine est dans le jardin, et il ne veut pas que nous allions avec elle. "
+    )
+    documents = [Document("fr", french * 3), Document("en", prose(5, 0))]
+    assert tiny.annotate(documents, "fast", job="j").not_english == 1
+    assert tiny.annotations("j", "fr") == []
+
+
 def test_a_short_text_and_then_many_pictures(tiny, tmp_path):
     (tmp_path / "a.txt").write_text("A dog.")
     for number in range(1001):

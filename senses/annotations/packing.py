@@ -75,7 +75,7 @@ def pack(annotations: Annotations, derived: DerivedTables) -> Passages:
         len(text) + _ANNOTATION_BYTES * len(senses),
     )
     vectors = _sums(annotations.bounds, synsets, _topic_vectors(derived))
-    foreign = np.zeros(len(sizes), bool)
+    foreign = np.zeros(len(sizes), bool) if annotations.foreign is None else annotations.foreign
     return Passages(
         owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors, foreign
     )

@@ -41,7 +41,7 @@ class Rows:
 
     def _records(self) -> Iterator[records.Record]:
         with connect(self._url) as connection, long_transaction(connection):
-            connection.execute("SET TRANSACTION READ ONLY")
+            connection.execute(statements("jobs")["read_only"])
             with connection.cursor("corpus", row_factory=dict_row) as cursor:
                 cursor.itersize = 500
                 cursor.execute(sql.SQL(self._query.strip().rstrip(";")))

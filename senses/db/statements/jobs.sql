@@ -186,3 +186,6 @@ SELECT format('%%I.%%I.%%I', nspname, relname, attname)
 FROM pg_index JOIN pg_class c ON c.oid = indrelid JOIN pg_namespace n ON n.oid = relnamespace
 JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
 WHERE indrelid = %s AND attnum = %s AND indisunique AND indnkeyatts = 1 AND indpred IS NULL;
+
+-- name: read_only
+SET TRANSACTION READ ONLY;
