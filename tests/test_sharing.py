@@ -67,7 +67,7 @@ def test_many_jobs_take_few_locks(tiny, tiny_url):
         assert reader.execute(locks).fetchone()[0] < 150
 
 
-def test_jobs_that_share_their_tables_stay_apart(tiny, monkeypatch):
+def test_jobs_that_share_their_tables_stay_apart(tiny, empty_url, tmp_path, monkeypatch):
     def answers(job):
         searches = [
             tiny.concordance("animal.n.01", job, k=99, below=True),
@@ -89,6 +89,10 @@ def test_jobs_that_share_their_tables_stay_apart(tiny, monkeypatch):
         tiny.remove_job(job)
     assert answers("shared1") == expected
     assert value(tiny, "SELECT count(*) FROM senses.document") == 30
+    tiny.backup(tmp_path / "store.zip")
+    with Store(empty_url) as restored:
+        restored.restore(tmp_path / "store.zip")
+        assert contents(restored, "shared1") == expected[0]
     tiny.remove_job("shared1")
     assert tables(tiny) == 0
 
