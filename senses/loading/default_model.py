@@ -91,9 +91,10 @@ def store(
         spellings[encodings.spelled], word_centre = _centred(
             encodings.spellings, "Encoding words", progress
         )
+        progress("Storing vectors", 0, None)
+        model.add_words(words, profiles(spellings, smoothed, own_senses, mentions))
         rows = len(synsets) + min(len(words), _INDEXED_WORDS)
         until_indexed.enter_context(_index_watched(connection, url, rows, progress))
-        model.add_words(words, profiles(spellings, smoothed, own_senses, mentions))
     return text_centre, word_centre
 
 
