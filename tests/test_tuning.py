@@ -101,13 +101,7 @@ def small_roberta(tmp_path_factory):
     }
     (folder / "config.json").write_text(json.dumps(whole.config() | sizes))
     shutil.copy(whole.folder / "tokenizer.json", folder)
-    with safetensors.safe_open(whole.folder / "model.safetensors", "numpy") as stored:
-        names = [
-            n
-            for n in stored.keys()
-            if "embeddings." in n or ".layer." in n and int(n.split(".")[3]) < 3
-        ]  # noqa: SIM118, RUF021
-        arrays = {name: stored.get_tensor(name) for name in names}
+    arrays = safetensors.numpy.load_file(whole.folder / "model.safetensors")
     corners = {
         n: a[tuple(slice({768: 64, 3072: 256}.get(size)) for size in a.shape)].copy()
         for n, a in arrays.items()

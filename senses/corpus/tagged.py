@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from senses.corpus.decoding import read_text
+from senses.corpus.decoding import COMPRESSIONS, opened, read_text
+from senses.corpus.sources import Source
 from senses.errors import InputError
 
 _WORD_CLASSES = {"NOUN": "n", "VERB": "v", "ADJ": "a", "ADV": "r"}
@@ -29,7 +30,10 @@ class TaggedText:
 
 
 def key_file(xml: Path) -> Path:
-    return xml.with_name(xml.name.removesuffix(".xml").removesuffix(".data") + ".gold.key.txt")
+    """Name the key file beside an XML file; if one is compressed, so is the other."""
+    compression = xml.suffix if xml.suffix in COMPRESSIONS else ""
+    stem = xml.name.removesuffix(compression).removesuffix(".xml").removesuffix(".data")
+    return xml.with_name(f"{stem}.gold.key.txt{compression}")
 
 
 def read_tagged(
@@ -42,11 +46,12 @@ def read_tagged(
     gold = {row[0]: tuple(row[1:]) for row in map(str.split, read_text(keys).splitlines()) if row}
     texts = 0
     try:
-        for _, element in ElementTree.iterparse(xml):
-            if element.tag == "text":
-                texts += 1
-                yield _join(element, element.get("id", str(texts)), gold, sentence_break)
-                element.clear()
+        with opened(xml) as raw:
+            for _, element in ElementTree.iterparse(Source(raw).stream()):
+                if element.tag == "text":
+                    texts += 1
+                    yield _join(element, element.get("id", str(texts)), gold, sentence_break)
+                    element.clear()
     except ElementTree.ParseError as error:
         raise InputError(f"{xml} isn't well-formed XML: {error}.") from error
     if not texts:

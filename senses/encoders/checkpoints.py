@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from senses.errors import InputError, SensesError
+from senses.runtime import folders
 from senses.runtime.arrays import Array
 
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -95,10 +96,15 @@ class Checkpoint:
 
 
 def _download(name: str, revision: str | None) -> Checkpoint:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # The hub's own cache lies in the home folder, which a container's user may lack.
+    usual = Path(constants.HF_HUB_CACHE)
+    nearest = next(folder for folder in [usual, *usual.parents] if os.access(folder, os.F_OK))
+    is_usable = nearest == usual or (usual.is_absolute() and os.access(nearest, os.W_OK))
+    cache = usual if is_usable else folders.cache() / "huggingface"
     try:
-        paths = [hf_hub_download(name, file, revision=revision) for file in _FILES]
+        paths = [hf_hub_download(name, file, revision=revision, cache_dir=cache) for file in _FILES]
     except Exception as error:  # the hub's client raises those of its HTTP library too
         place = f"set {_LOCAL_COPIES[name]} to" if name in _LOCAL_COPIES else "name"
         raise SensesError(

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
 from senses.db.statements import statements
 from senses.errors import InputError, SensesError
-from senses.ranked import RankedAnnotation
-from senses.results import Annotation
+from senses.results import Annotation, RankedAnnotation
 from senses.runtime import folders
 from senses.store import arguments
 from senses.store.client import StrPath

@@ -62,12 +62,17 @@ class DerivedTables:
             return connection.execute(statement, parameters or None, binary=True).fetchall()
 
     def cached(
-        self, name: str, key: object, compute: Callable[[], Mapping[str, Array]]
+        self,
+        name: str,
+        key: object,
+        compute: Callable[[], Mapping[str, Array]],
+        *,
+        quiet: bool = False,
     ) -> dict[str, Array]:
         """Return arrays that follow from this store's WordNet and from `key`."""
         digest = xxhash.xxh3_64_hexdigest(repr((self.digest, key)).encode())
         folder = folders.derived(f"{name}-{digest}")
-        if not folder.exists():
+        if not quiet and not folder.exists():
             log.info("Building the %s tables, once", name.partition("-")[0])
         return cached_arrays(folder, compute)
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from senses.ranked import Alternative, RankedAnnotation
-from senses.results import Annotation
+from senses.results import Alternative, Annotation, RankedAnnotation
 from senses.runtime.arrays import Array, offsets_of
 from senses.tagging import targets
 from senses.tagging.annotator import Annotations, Annotator

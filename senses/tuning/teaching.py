@@ -36,8 +36,11 @@ def taught(
                 "shares": (shares / (1 + np.bincount(owners, shares))[owners]).astype(np.float32)
             }
 
-        key = teacher.settings, xxhash.xxh3_128_hexdigest(found.tokens.codes.tobytes())
-        shares = derived.cached("labels", key, label)["shares"]
+        key = (
+            teacher.settings["accurate_weights"],
+            xxhash.xxh3_128_hexdigest(found.tokens.codes.tobytes()),
+        )
+        shares = derived.cached("labels", key, label, quiet=True)["shares"]
         examples = _examples(found, shares, teacher)
         sets.append(
             examples

@@ -35,4 +35,4 @@ SELECT split_part(current_setting('server_version'), ' ', 1),
        pg_database_size(current_database());
 
 -- name: contents
-SELECT (SELECT count(*) FROM senses.job), (SELECT count(*) FROM senses.model);
+SELECT (SELECT count(name) FROM senses.job), (SELECT count(*) FROM senses.model);
