@@ -9,6 +9,7 @@ from senses.cli import app as shared
 from senses.cli.app import app, open_store
 from senses.cli.evaluation import evaluate
 from senses.cli.output import cell, plain, print_json, print_table, say
+from senses.runtime.defaults import TAUGHT_WORDS
 
 
 @app.command()
@@ -144,9 +145,7 @@ def tune(
             help="Start from another BERT or RoBERTa encoder, on SemCor and any --data.",
         ),
     ] = None,
-    epochs: Annotated[
-        int | None, Option(help="[default: 3; 4 for fast; 6 to adapt an encoder]")
-    ] = None,
+    epochs: Annotated[int | None, Option(help="[default: 3; 2 for contextual; 6 to adapt]")] = None,
     semcor: Annotated[
         float, Option(metavar="SHARE", help="Use only this share of SemCor, for a trial.")
     ] = 1.0,
@@ -166,7 +165,9 @@ def tune(
             metavar="PATH", help="A corpus to learn from too, as `accurate` labels it. Repeatable."
         ),
     ] = None,
-    words: Annotated[int, Option(min=1, help="How many words to label, with --text.")] = 5_000_000,
+    words: Annotated[
+        int, Option(min=1, help="How many words to label, with --text.")
+    ] = TAUGHT_WORDS,
     url: shared.Url = None,
 ) -> None:
     """Rebuild a method's weights, or adapt them. It resumes, and needs the `train` extra."""

@@ -19,12 +19,12 @@ BASE_SIZE = "FacebookAI/roberta-base"
 CASINGS = "embeddings.casing_embeddings.weight"
 """A row for each casing of a piece's word, added to the piece. Zeros, until a method is tuned."""
 # The revisions that the shipped weights were fitted to, and the settings that name local copies.
-_PINNED = {
+PINNED = {
     DEFAULT: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     BASE_SIZE: "e2da8e2f811d1448a5b465c236feacd80ffbac7b",
 }
 _LOCAL_COPIES = {DEFAULT: "SENSES_ENCODER", BASE_SIZE: "SENSES_ACCURATE_ENCODER"}
-_FILES = ["config.json", "tokenizer.json", "model.safetensors"]
+FILES = ["config.json", "tokenizer.json", "model.safetensors"]
 _SUPPORTED = {
     "model_type": ("bert", "roberta"),
     "hidden_act": ("gelu",),
@@ -47,8 +47,8 @@ class Checkpoint:
     def find(cls, name: str = DEFAULT, revision: str | None = None) -> "Checkpoint":
         """Use a folder, or download an encoder by its name on huggingface.co."""
         folder = local_copy(name)
-        checkpoint = cls(folder) if folder else _download(name, revision or _PINNED.get(name))
-        if missing := [file for file in _FILES if not (checkpoint.folder / file).exists()]:
+        checkpoint = cls(folder) if folder else _download(name, revision or PINNED.get(name))
+        if missing := [file for file in FILES if not (checkpoint.folder / file).exists()]:
             raise InputError(f"The encoder in {checkpoint.folder} lacks {', '.join(missing)}.")
         config = checkpoint.config()
         for key, supported in _SUPPORTED.items():
@@ -104,12 +104,12 @@ def _download(name: str, revision: str | None) -> Checkpoint:
     is_usable = nearest == usual or (usual.is_absolute() and os.access(nearest, os.W_OK))
     cache = usual if is_usable else folders.cache() / "huggingface"
     try:
-        paths = [hf_hub_download(name, file, revision=revision, cache_dir=cache) for file in _FILES]
+        paths = [hf_hub_download(name, file, revision=revision, cache_dir=cache) for file in FILES]
     except Exception as error:  # the hub's client raises those of its HTTP library too
         place = f"set {_LOCAL_COPIES[name]} to" if name in _LOCAL_COPIES else "name"
         raise SensesError(
             f"Can't download the encoder {name} from huggingface.co ({type(error).__name__}). "
-            f"Without a network, {place} a folder with its {', '.join(_FILES)}."
+            f"Without a network, {place} a folder with its {', '.join(FILES)}."
         ) from error
     folder = Path(paths[0]).parent
     return Checkpoint(folder, folder.name)

@@ -120,8 +120,8 @@ def _origin(name: str, revision: str | None) -> object:
     """Identify an encoder's files without reading them, and without a network."""
     folder = checkpoints.local_copy(name)
     if folder is None:
-        return name, revision or checkpoints._PINNED.get(name)
-    files = [folder.resolve() / file for file in checkpoints._FILES]
+        return name, revision or checkpoints.PINNED.get(name)
+    files = [folder.resolve() / file for file in checkpoints.FILES]
     return [(str(f), f.stat().st_size, f.stat().st_mtime_ns) for f in files if f.exists()]
 
 

@@ -9,6 +9,7 @@ from senses.db.statements import statements
 from senses.errors import InputError, SensesError
 from senses.results import Annotation, RankedAnnotation
 from senses.runtime import folders
+from senses.runtime.defaults import TAUGHT_WORDS
 from senses.store import arguments
 from senses.store.client import StrPath
 from senses.store.loading import Loading
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from senses.tagging.annotator import Annotator, Recipe
     from senses.tagging.targets import Target
     from senses.wsd.custom import CustomMethod
-
-TAUGHT_WORDS = 5_000_000
 
 
 class MethodOptions(TypedDict, total=False):

@@ -180,9 +180,8 @@ class Annotator:
             used.digest, reading.encoder, used.arrays, reading.revision, reading.layers
         )
         tables = derived.cached(self._recipe.name, used.digest, prepare)
-        return contextual.Contextual(
-            self.inventory, tables, reader, reading, self.fast(), self._threads
-        )
+        quick = self.fast() if tables["blend"][1] else None
+        return contextual.Contextual(self.inventory, tables, reader, reading, quick, self._threads)
 
     def _mssa(self) -> Method:
         from senses.wsd import mssa

@@ -47,8 +47,8 @@ def calibrated(
 
         return np.asarray(minimize(loss, np.full(len(parts), 1 / len(parts))).x)
 
-    quick = annotator.fast()
     if method == "fast":
+        quick = annotator.fast()
         both = (unseen(quick.scores(found, context=on), arrays["prior"]) for on in (True, False))
         return {"sharpness": np.concatenate(list(map(best_factors, both)))}
     own = unseen(annotator.contextual().scores(found), arrays["prior"])
@@ -56,6 +56,6 @@ def calibrated(
         return {"blend": np.append(best_factors(own), 0)}
     return {
         "blend": best_factors(
-            own, unseen(quick.scores(found), Weights.shipped("fast").arrays()["prior"])
+            own, unseen(annotator.fast().scores(found), Weights.shipped("fast").arrays()["prior"])
         )
     }

@@ -14,7 +14,7 @@ from senses.tuning.objective import Prior, Targets, dropout, losses, named_weigh
 from senses.wsd import fast, word_classes
 from senses.wsd.inventory import FormIndex, Inventory
 
-_WORDS_A_STEP = 2000
+_WORDS_A_STEP = 2000  # at least
 _OWN_SENSES, _OWN_WORDS = 24_000, 12_000  # the commonest, which get vectors of their own
 
 
@@ -97,7 +97,7 @@ class FastNetwork(nn.Module):
         rows, bounds = word_classes.feature_rows(examples.found, self.tags), examples.found.bounds
         first = 0
         for last in range(1, len(bounds)):
-            if bounds[last] - bounds[first] >= _WORDS_A_STEP // 2 or last == len(bounds) - 1:
+            if bounds[last] - bounds[first] >= _WORDS_A_STEP or last == len(bounds) - 1:
                 words = slice(bounds[first], bounds[last])
                 if (examples.labels[words] != UNKNOWN).any():
                     yield Batch(examples, rows[words], bounds[first : last + 1])

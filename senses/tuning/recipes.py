@@ -40,8 +40,8 @@ _READINGS = {
     "accurate": Reading(checkpoints.BASE_SIZE, window=128, context=32, nested=True),
 }
 # The windows of the last epochs of SemCor, in pieces. Each length gives a word another context.
-_LENGTHS = {"contextual": (64, 88, 112), "accurate": (80, 112, 168)}
-_EPOCHS = {"fast": 4, "contextual": 3, "accurate": 3}
+_LENGTHS = {"contextual": (80, 112), "accurate": (80, 112, 168)}
+_EPOCHS = {"fast": 3, "contextual": 2, "accurate": 3}
 _ADAPTING_EPOCHS = 6
 _ADAPTING_PACE = 0.3  # of the learning rates, so as not to undo what was learnt before
 
@@ -177,7 +177,7 @@ def _fast_steps(
     inventory, index, random = derived.inventory, derived.index, np.random.default_rng(0)
     retype = variation.Retyper(inventory, random)
     epochs = []
-    for _ in range(plan.epochs or _EPOCHS["fast"]):
+    for _ in range(plan.epochs or (_ADAPTING_EPOCHS if start else _EPOCHS["fast"])):
         epochs.append([*material.own, *material.taught])
         if material.semcor:
             varied = list(map(retype, material.semcor))

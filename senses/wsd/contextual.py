@@ -1,7 +1,7 @@
 """`contextual` and `accurate`: a tuned encoder reads each word in its sentences.
 
-What it makes of the word is scored against the glosses of the word's senses. `fast` adds its own
-scores, which carry the topic of the whole document.
+What it makes of the word is scored against the glosses of the word's senses. To `contextual`,
+`fast` adds its own scores, which carry the topic of the whole document.
 """
 
 from collections.abc import Callable, Mapping
@@ -67,7 +67,7 @@ class Contextual:
         tables: Mapping[str, Array],
         encoder: Encoder,
         reading: Reading,
-        fast: Fast,
+        fast: Fast | None,
         threads: int = 1,
     ) -> None:
         self._inventory, self._tables, self._fast = inventory, tables, fast
@@ -79,7 +79,7 @@ class Contextual:
 
     def blended_scores(self, found: Candidates) -> Scores:
         own, other = self._tables["blend"]
-        if not other:
+        if self._fast is None:
             return self.scores(found).scaled(own)
         pairs = zip(self.scores(found), self._fast.scores(found), strict=True)
         return Scores(*(own * ours + other * theirs for ours, theirs in pairs))
