@@ -2,17 +2,19 @@
 
 import bz2
 import re
-import textwrap
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 
 from gensim.corpora.wikicorpus import filter_wiki
 
-from benchmarks.measuring import PREFIX, SHARED, measure, report, seconds
+from benchmarks.measuring import PREFIX, SENSES, SHARED, measure, report, run, seconds
 from senses.corpus.markup import from_wikitext
 from senses.corpus.wikipedia import read_dump
-from senses.encoders import encoder
 from senses.runtime import workers
+from senses.tagging.annotator import Annotator, Recipe
+from senses.tagging.derived import DerivedTables
+from senses.wsd.windows import windows
 
 
 def bare_pass(bench, files):
@@ -146,23 +148,32 @@ def shapes(bench):
     )
 
 
+def bare_encoder(bench, method, text):
+    """Return the words a second of a method's encoder alone, given its windows ready cut."""
+    annotator = Annotator(DerivedTables(run(SENSES, "db", "url").strip()), Recipe(method))
+    found, running = annotator.find([text]), annotator.contextual()
+    cut = list(windows(found, running.encoder.pieces, running.reading.window))
+    with ThreadPoolExecutor(workers.cores()) as threads:
+        reading = partial(threads.map, lambda window: len(running.encoder.states(window.pieces)))
+        return len(found.tokens.starts) / seconds(lambda: list(reading(cut)))
+
+
 def contextual(bench):
     from nltk.wsd import lesk
 
     text = bench.text(bench.wikipedia[1])[:4_000_000]
-    (book := bench.scratch / "book.txt").write_text(text)
-    bench.store.tag("A warm start.")
-    plain, passages = encoder.load(), textwrap.wrap(text[:1_000_000], 450)  # about a window each
-    with ThreadPoolExecutor(workers.cores()) as threads:
-        bare = seconds(lambda: list(threads.map(lambda passage: plain.embed([passage]), passages)))
-    measured = annotate(bench, book, "contextual")
-    bare_rate = measured.result["words"] / 4 / bare
-    report(
-        "`contextual`, files to rows",
-        speed(measured),
-        f"bare encoder {bare_rate:,.0f} words/s",
-        measured.result["words"] / measured.seconds / bare_rate,
-    )
+    book = bench.scratch / "book.txt"
+    for method, size in [("contextual", 4_000_000), ("accurate", 1_000_000)]:
+        book.write_text(text[:size])
+        bench.store.tag("A warm start.", method)
+        bare_rate = bare_encoder(bench, method, text[: size // 4])
+        measured = annotate(bench, book, method, "--method", method)
+        report(
+            f"`{method}`, files to rows",
+            speed(measured),
+            f"bare encoder {bare_rate:,.0f} words/s",
+            measured.result["words"] / measured.seconds / bare_rate,
+        )
     sentences = re.split(r"(?<=\.) ", text[:100_000])
     words = sum(len(sentence.split()) for sentence in sentences)
 

@@ -93,7 +93,7 @@ class Bench:
 
     @cached_property
     def nltk(self):
-        return self._open.enter_context(open_wordnet(sources.edition_folder("3.0"))).reader
+        return self._open.enter_context(open_wordnet(sources.edition_folder("3.0")))
 
     def in_new_nltk(self, code):
         """Run code in a new Python that has imported NLTK's WordNet as `wn`."""

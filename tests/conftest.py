@@ -89,7 +89,7 @@ def nltk_wordnet(home):
     from senses.wordnet.reading import open_wordnet
 
     with open_wordnet(sources.edition_folder("3.0")) as wordnet:
-        yield wordnet.reader
+        yield wordnet
 
 
 @pytest.fixture(scope="session")

@@ -134,3 +134,18 @@ def test_a_backup_restores_into_empty_tables_of_today(released, empty_url):
     rows(empty_url, OWN_VIEW)
     assert read(empty_url, released.before) == released.before
     assert value(empty_url, "SELECT n FROM senses.mine") == 7
+
+
+@pytest.mark.parametrize("method", ["contextual", "fast"])
+def test_weights_in_the_released_format_still_choose_senses(tiny, tmp_path, method):
+    blob = f"{RELEASE}:senses/disambiguation/weights/{method}.safetensors"
+    shown = subprocess.run(["git", "show", blob], cwd=ROOT, capture_output=True)
+    if shown.returncode:
+        pytest.skip(f"the released commit {RELEASE} isn't in this checkout")
+    (file := tmp_path / "tuned.safetensors").write_bytes(shown.stdout)
+    texts = ["We sat on the bank of the river, by the shore.", "The bank is a lender of money."]
+    tagged = tiny.tag_many(texts, method, weights=file)
+    assert [row.synset for rows in tagged for row in rows if row.word == "bank"] == [
+        "bank.n.01",
+        "bank.n.02",
+    ]

@@ -74,15 +74,17 @@ def _generation(root: Path, sources: tuple[str, ...]) -> Path:
 def kernels(module: str) -> Path | None:
     """Return a writable folder, if there is one, for the machine code of a module's kernels.
 
-    It lies beside the package's bytecode or, in a read-only installation, in the cache.
+    It lies in NUMBA_CACHE_DIR, else beside the package's bytecode or, in a read-only
+    installation, in the cache.
     """
     from senses.runtime.fingerprints import PACKAGE, fingerprint
     from senses.runtime.generations import held
 
     source = "/".join(module.split(".")[1:]) + ".py"
+    usual = Path(os.environ.get("NUMBA_CACHE_DIR") or PACKAGE / "__pycache__")
     for in_cache in (False, True):
         with suppress(OSError, InputError):
-            make_folder(root := (cache() if in_cache else PACKAGE / "__pycache__") / "kernels")
+            make_folder(root := (cache() if in_cache else usual) / "kernels")
             if os.access(root, os.W_OK):
                 return held(root, module, fingerprint(source))
     return None

@@ -1,7 +1,4 @@
-"""Reading WordNet's files, in the format of wndb(5WN), into plain records.
-
-Names, keys and ranks are NLTK's. Its reader takes four times as long, so it isn't used.
-"""
+"""Reading WordNet's files with NLTK, into plain records."""
 
 import hashlib
 import re
@@ -12,15 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from senses.errors import InputError
 from senses.wordnet.glosses import split_gloss
 from senses.wordnet.lexnames import LEXNAMES
 
 _POS_NAMES = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
-_KEY_NUMBERS = {"n": 1, "v": 2, "a": 3, "r": 4, "s": 5}
 FILES = ["cntlist.rev"] + [
     pattern.format(pos)
     for pos in _POS_NAMES.values()
@@ -105,37 +100,26 @@ class WordNet:
     """Each word class's irregular forms, with their bases."""
 
 
-class _Entry(NamedTuple):
-    """A line of a data file."""
-
-    offset: int
-    file: int
-    pos: str
-    spellings: list[str]
-    lex_ids: list[str]
-    pointers: list[str]  # four fields each: symbol, offset, part of speech, and two members
-    gloss: str
-
-
 def read_wordnet(source: Path) -> WordNet:
     edition = edition_of(source)
-    with _damage_explained(source):
+    with open_wordnet(source) as reader:
         files = {name: (source / name).read_bytes() for name in FILES}
-        texts = {name: content.decode() for name, content in files.items()}
-        index = {pos: dict(_index(texts[f"index.{name}"])) for pos, name in _POS_NAMES.items()}
-        entries = [e for name in _POS_NAMES.values() for e in _entries(texts[f"data.{name}"])]
-        ids = {(word_class(entry.pos), entry.offset): i for i, entry in enumerate(entries)}
-        relations = _relations(entries, ids)
-        is_debian = edition == "3.0" and 613036 in index["v"].get("forget", [])  # not 613018
-        lemmas = dict.fromkeys(lemma for offsets in index.values() for lemma in offsets)
+        parsed = [synset for pos in _POS_NAMES for synset in reader.all_synsets(pos)]
+        # Offsets by lemma and word class, most frequent sense first.
+        index: dict[str, dict[str, list[int]]] = reader._lemma_pos_offset_map
+        forget = index.get("forget", {}).get("v", [])
+        is_debian = edition == "3.0" and 613036 in forget  # Princeton's offset is 613018
         return WordNet(
             edition,
             hashlib.sha256(b"".join(files.values())).hexdigest(),
-            list(_synsets(entries, index, is_debian)),
-            list(_senses(entries, index, relations, _tag_counts(texts["cntlist.rev"]))),
-            relations,
-            {pos: [lemma for lemma in lemmas if lemma in index[pos]] for pos in index},
-            {pos: _exceptions(texts[f"{name}.exc"], pos) for pos, name in _POS_NAMES.items()},
+            [_synset(found, is_debian) for found in parsed],
+            list(_senses(parsed, index, _tag_counts(files["cntlist.rev"].decode()))),
+            _relations(parsed),
+            {pos: [lemma for lemma in index if pos in index[lemma]] for pos in _POS_NAMES},
+            {
+                pos: _exceptions(files[f"{name}.exc"].decode(), pos)
+                for pos, name in _POS_NAMES.items()
+            },
         )
 
 
@@ -150,54 +134,12 @@ def edition_of(source: Path) -> str:
     return f"oewn{match[2]}" if match[1] else match[2]
 
 
-@contextmanager
-def _damage_explained(source: Path) -> Iterator[None]:
-    try:
-        yield
-    except (ValueError, LookupError) as error:
-        raise InputError(f"The WordNet files in {source} are damaged: {error}") from error
-
-
-def _lines(text: str) -> list[str]:
-    """Leave out the licence, whose lines are indented."""
-    return [line for line in text.split("\n") if line and not line[0].isspace()]
-
-
-def _index(text: str) -> Iterator[tuple[str, list[int]]]:
-    """Yield each lemma with its synsets' offsets, most frequent sense first."""
-    for line in _lines(text):
-        fields = line.split()
-        yield fields[0], list(map(int, fields[-int(fields[2]) :]))
-
-
-def _entries(text: str) -> Iterator[_Entry]:
-    for line in _lines(text):
-        try:
-            head, gloss = line.split("|", 1)
-            fields = head.split()
-            end = 4 + 2 * int(fields[3], 16)
-            spellings = fields[4:end:2]
-            if ")" in head:  # an adjective's marker, as in galore(ip)
-                spellings = [re.sub(r"\([^()]*\)$", "", spelling) for spelling in spellings]
-            pointers = fields[end + 1 : end + 1 + 4 * int(fields[end])]
-            offset, file, pos = int(fields[0]), int(fields[1]), fields[2]
-        except (ValueError, IndexError):
-            raise ValueError(f"{line[:60]!r} is no synset") from None
-        yield _Entry(offset, file, pos, spellings, fields[5:end:2], pointers, gloss)
-
-
-def _synsets(
-    entries: list[_Entry], index: dict[str, dict[str, list[int]]], is_debian: bool
-) -> Iterator[Synset]:
-    satellites = {entry.offset for entry in entries if entry.pos == "s"}
-    for offset, file, pos, spellings, _, _, gloss in entries:
-        lemma = spellings[0].lower()
-        offsets = index[word_class(pos)][lemma]
-        if pos == "s":
-            offsets = [other for other in offsets if other in satellites]
-        name = f"{lemma}.{pos}.{offsets.index(offset) + 1:02}"
-        princeton = offset - _debian_shift(pos, offset) if is_debian else offset
-        yield Synset(name, pos, princeton, LEXNAMES[file], spellings, *split_gloss(gloss))
+def _synset(found: Any, is_debian: bool) -> Synset:
+    pos, offset = found.pos(), found.offset()
+    offset -= _debian_shift(pos, offset) if is_debian else 0
+    return Synset(
+        found.name(), pos, offset, found.lexname(), found.lemma_names(), *split_gloss(found.gloss)
+    )
 
 
 def _debian_shift(pos: str, offset: int) -> int:
@@ -208,58 +150,51 @@ def _debian_shift(pos: str, offset: int) -> int:
 
 
 def _senses(
-    entries: list[_Entry],
-    index: dict[str, dict[str, list[int]]],
-    relations: list[Relation],
-    counts: dict[str, int],
+    parsed: list[Any], index: dict[str, dict[str, list[int]]], counts: dict[str, int]
 ) -> Iterator[Sense]:
-    heads = {r.source: entries[r.target] for r in relations if r.kind == "similar_to"}
-    for i, (offset, file, pos, spellings, lex_ids, _, _) in enumerate(entries):
-        head = ":"
-        if pos == "s":
-            head = f"{heads[i].spellings[0].lower()}:{int(heads[i].lex_ids[0], 16):02}"
+    for i, found in enumerate(parsed):
         # "Earth" and "earth" in one synset are one sense, though NLTK may give each a key.
-        senses: dict[str, Sense] = {}
-        for spelling, lex_id in zip(spellings, lex_ids, strict=True):
-            lemma = spelling.lower()
-            key = f"{lemma}%{_KEY_NUMBERS[pos]}:{file:02}:{int(lex_id, 16):02}:{head}"
-            if first := senses.get(lemma):
-                senses[lemma] = first._replace(
-                    spelling=max(first.spelling, spelling),  # lower case, where it occurs
-                    other_key=key if key != first.sense_key else None,
-                )
-            else:
-                rank = index[word_class(pos)][lemma].index(offset) + 1
-                count = counts.get(key, 0)
-                senses[lemma] = Sense(i, len(senses), lemma, spelling, key, None, rank, count)
-        yield from senses.values()
+        lemmas: dict[str, list[Any]] = {}
+        for lemma in found.lemmas():
+            lemmas.setdefault(lemma.name().lower(), []).append(lemma)
+        for member, (name, variants) in enumerate(lemmas.items()):
+            key, last_key = variants[0].key(), variants[-1].key()
+            spelling = max(lemma.name() for lemma in variants)  # lower case, where it occurs
+            rank = index[name][word_class(found.pos())].index(found.offset()) + 1
+            other = last_key if last_key != key else None
+            yield Sense(i, member, name, spelling, key, other, rank, counts.get(key, 0))
 
 
-def _relations(entries: list[_Entry], ids: dict[tuple[str, int], int]) -> list[Relation]:
+def _relations(parsed: list[Any]) -> list[Relation]:
+    """NLTK's public methods leave out participles, so its pointers are read directly."""
+    ids = {(word_class(found.pos()), found.offset()): i for i, found in enumerate(parsed)}
     relations = []
-    for source, entry in enumerate(entries):
-        found, fields = set(), iter(entry.pointers)
-        for symbol, offset, pos, members in zip(fields, fields, fields, fields, strict=True):
-            target, ours, theirs = ids[word_class(pos), int(offset)], "", ""
-            if members != "0000":
-                ours = entry.spellings[int(members[:2], 16) - 1].lower()
-                theirs = entries[target].spellings[int(members[2:], 16) - 1].lower()
-            found.add((_POINTERS.get(symbol, symbol), target, ours, theirs))
-        for kind, target, ours, theirs in sorted(found):
+    for source, found in enumerate(parsed):
+        own = {
+            (_POINTERS.get(symbol, symbol), ids[word_class(pos), offset], "", "")
+            for symbol, targets in found._pointers.items()
+            for pos, offset in targets
+        }
+        for (name, symbol), targets in found._lemma_pointers.items():
+            for pos, offset, member in targets:
+                target = ids[word_class(pos), offset]
+                partner = parsed[target].lemma_names()[member]
+                own.add((_POINTERS.get(symbol, symbol), target, name.lower(), partner.lower()))
+        for kind, target, ours, theirs in sorted(own):
             relations.append(Relation(source, kind, target, ours or None, theirs or None))
     return relations
 
 
 def _tag_counts(text: str) -> dict[str, int]:
     # Some keys here carry an adjective's marker, such as "(a)", which real keys don't.
-    lines = _lines(re.sub(r"\(\w+\)", "", text))
+    lines = re.sub(r"\(\w+\)", "", text).splitlines()
     return {key: int(count) for key, _, count in map(str.split, lines)}
 
 
 def _exceptions(text: str, pos: str) -> dict[str, list[str]]:
     """Map irregular forms to their bases. Of a form's several lines, NLTK keeps only one."""
     bases: dict[str, list[str]] = {}
-    for form, *listed in map(str.split, _lines(text)):
+    for form, *listed in filter(None, map(str.split, text.splitlines())):
         # "offer offer" is there to deny that "offer" is a comparative of "off".
         earlier = [] if listed == [form] and pos == "a" else bases.get(form, [])
         bases[form] = list(dict.fromkeys(earlier + listed))
@@ -267,14 +202,20 @@ def _exceptions(text: str, pos: str) -> dict[str, list[str]]:
 
 
 @contextmanager
-def open_wordnet(source: Path) -> Iterator[SimpleNamespace]:
-    """Open a private copy of a folder with NLTK's `reader`, the peer of tests and benchmarks."""
+def open_wordnet(source: Path) -> Iterator[Any]:
+    """Give NLTK's reader of a private copy of a folder in the format of wndb(5WN)."""
     import nltk
-    from nltk.corpus.reader.wordnet import WordNetCorpusReader
+    from nltk.corpus.reader.wordnet import WordNetCorpusReader, WordNetError
 
     class Reader(WordNetCorpusReader):  # type: ignore[misc]
         def map_wn(self, version: str = "wordnet") -> None:
             """Don't open WordNet 3.0 beside the edition that is being read."""
+
+        def _synset_from_pos_and_line(self, pos: str, line: str) -> Any:
+            """Keep the whole gloss, some 800 of which NLTK splits wrongly."""
+            synset = super()._synset_from_pos_and_line(pos, line)
+            synset.gloss = line.rstrip("\n").partition("|")[2]
+            return synset
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch).resolve()
@@ -288,6 +229,8 @@ def open_wordnet(source: Path) -> Iterator[SimpleNamespace]:
         try:
             with warnings.catch_warnings(action="ignore"):
                 reader = Reader(str(folder), None)
-            yield SimpleNamespace(reader=reader)
+            yield reader
+        except (WordNetError, ValueError, LookupError) as error:
+            raise InputError(f"The WordNet files in {source} are damaged: {error}") from error
         finally:
             nltk.data.path.remove(str(folder))
