@@ -94,7 +94,7 @@ def test_ligatures_and_words_broken_by_a_line(store, method):
         "Il y a un chat dans le coin, et du pain sur la table.",
         "El pie de la mesa es de color rojo.",
         "Der Hut ist rot, und das Kind will Gift.",
-        "Mój kot lubi mleko, ale pies woli list.",
+        "Mój kot bardzo lubi mleko, ale pies woli gryźć stare buty.",
         "Кошка спит на диване, dog.",
     ],
 )

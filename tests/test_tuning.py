@@ -55,7 +55,7 @@ def test_an_encoder_is_tuned_as_it_runs_but_for_rounding(tiny_url, method):
         *(derived.inventory, derived.gloss_features(), derived.lexicographer_files()),
         Weights.shipped(method).arrays(),
     )
-    cut = list(windows(examples.found, network.splitter, reading.window, reading.context))
+    cut = list(windows(examples.found, network.splitter, reading.window))
     with torch.no_grad():
         _, *tuned = network.eval()(contextual.Batch(examples, cut))
     for theirs, ours in zip(tuned, running.scores(examples.found), strict=True):

@@ -37,7 +37,7 @@ _DESIGNS = {
 }  # fmt: skip
 _READINGS = {
     "contextual": Reading(checkpoints.DEFAULT, nested=True),
-    "accurate": Reading(checkpoints.BASE_SIZE, window=128, context=32, nested=True),
+    "accurate": Reading(checkpoints.BASE_SIZE, window=256, nested=True),
 }
 # The windows of the last epochs of SemCor, in pieces. Each length gives a word another context.
 _LENGTHS = {"contextual": (80, 112), "accurate": (80, 112, 168)}

@@ -13,7 +13,7 @@ from senses.wsd import priors
 from senses.wsd.candidates import Candidates, find_candidates
 
 _BLOCK = 250  # passages, labelled and kept together: under a minute's work
-_WINDOW = 184  # pieces, with no context on the sides, which would halve the speed
+_WINDOW = 184  # pieces; as good as the teacher's usual length, and a little quicker
 
 
 def taught(
@@ -21,7 +21,7 @@ def taught(
 ) -> list[Examples]:
     """Label passages. The labels are kept in the cache, where other runs and methods find them."""
     derived, method = teacher.derived, teacher.contextual()
-    method.reading = method.reading._replace(window=_WINDOW, context=0)
+    method.reading = method.reading._replace(window=_WINDOW)
     sets = []
     for start in range(0, len(passages), _BLOCK):
         progress("Labelling text", start, len(passages))

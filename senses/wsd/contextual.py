@@ -32,7 +32,6 @@ class Reading(NamedTuple):
     revision: str | None = None
     layers: tuple[int, ...] | None = None  # whose states are mixed; by default, the last
     window: int = 112  # pieces
-    context: int = 0  # more pieces on each side
     nested: bool = False  # whether it chooses between a phrase and the words within it
 
     @classmethod
@@ -117,7 +116,7 @@ class Contextual:
             pooled = _pool(states, tables["mix"], window.starts, window.ends)
             take(window.words, _project(pooled, tables["query"], tables["query_bias"]))
 
-        cut = list(windows(found, self.encoder.pieces, self.reading.window, self.reading.context))
+        cut = list(windows(found, self.encoder.pieces, self.reading.window))
         with ThreadPoolExecutor(self._threads) as pool:
             list((pool.map if min(self._threads, len(cut)) > 1 else map)(read, cut))
 

@@ -11,16 +11,11 @@ from senses.runtime.arrays import Array, kernel
 from senses.wsd.inventory import ENGLISH, FOREIGN, FormIndex
 from senses.wsd.tokens import LOWER, NUMERIC, Tokens
 
-_FOREIGN_FUNCTION_WORD, _OTHER_SCRIPT, _UNKNOWN, _KNOWN, _ENGLISH_FUNCTION_WORD = (
-    3,
-    3,
-    1.5,
-    -0.5,
-    -3,
-)
+_FOREIGN_FUNCTION_WORD = _OTHER_SCRIPT = 3.0
+_ENGLISH_FUNCTION_WORD = -3.0
+_UNKNOWN, _KNOWN = 1.25, -1.0  # so jargon with no function words is English until half is unknown
 _CONVINCING = 5.5  # a few unknown words make no foreign document
 _FIRST_OF_OTHER_SCRIPTS = 0x370  # Greek
-_ENGLISH_SHARE = 0.1  # with this many function words, jargon is still English
 
 
 def foreign_documents(tokens: Tokens, entries: Array, index: FormIndex) -> Array:
@@ -34,14 +29,13 @@ def _judge(
 ) -> Array:
     foreign = np.zeros(len(bounds) - 1, np.bool_)
     for document in range(len(foreign)):
-        evidence, english, words = 0.0, 0, 0
+        evidence = 0.0
         for i in range(bounds[document], bounds[document + 1]):
             entry = entries[i]
             if shapes[i] == NUMERIC:
                 continue
-            words += 1
             if entry >= 0 and flags[entry] & ENGLISH:
-                evidence, english = evidence + _ENGLISH_FUNCTION_WORD, english + 1
+                evidence += _ENGLISH_FUNCTION_WORD
             elif entry >= 0 and flags[entry] & FOREIGN:
                 evidence += _FOREIGN_FUNCTION_WORD if shapes[i] == LOWER else _UNKNOWN
             elif entry >= 0:
@@ -50,5 +44,5 @@ def _judge(
                 evidence += _OTHER_SCRIPT
             elif shapes[i] == LOWER:
                 evidence += _UNKNOWN
-        foreign[document] = evidence >= _CONVINCING and english < _ENGLISH_SHARE * words
+        foreign[document] = evidence >= _CONVINCING
     return foreign

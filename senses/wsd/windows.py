@@ -31,13 +31,8 @@ class Window(NamedTuple):
     ends: Array
 
 
-def windows(
-    found: Candidates, splitter: WordPieces, length: int, context: int = 0
-) -> Iterator[Window]:
-    """Yield windows of about `length` pieces, so that each word is the subject of exactly one.
-
-    A window also holds up to `context` pieces on each side, whose words belong to its neighbours.
-    """
+def windows(found: Candidates, splitter: WordPieces, length: int) -> Iterator[Window]:
+    """Yield windows of about `length` pieces, so that each word is the subject of exactly one."""
     tokens = found.tokens
     pieces, casings, bounds = _pieces(tokens, splitter)
     starts, ends = bounds[0::2], bounds[1::2]
@@ -49,12 +44,8 @@ def windows(
             )
             if words.start == words.stop:
                 continue
-            left = first if opens[first] else first - _MARGIN
-            right = end if opens[end] else end + _MARGIN
-            if context:
-                reach = np.searchsorted(starts, [starts[first] - context, starts[end] + context])
-                left, right = min(left, reach[0]), max(right, reach[1])
-            left, right = max(left, low), min(right, high)
+            left = first if opens[first] else max(first - _MARGIN, low)
+            right = end if opens[end] else min(end + _MARGIN, high)
             shift, span = starts[left] - 1, slice(starts[left], starts[right])
             lasts = np.minimum(found.lasts[words], right - 1)
             marked = splitter.marked(pieces[span])
