@@ -151,6 +151,10 @@ def test_a_word_with_a_capital_is_never_a_slur(store, method):
     assert not slurs & {row.synset for rows in store.tag_many(texts, method) for row in rows}
 
 
+def test_a_time_of_day_has_no_senses(store):
+    assert words(store, "The PM left at 8:02 PM, or 9 AM") == ["PM", "left"]
+
+
 def test_an_abbreviation_ends_no_sentence(tiny):
     for text in (
         "Dog et al. chase cats.",

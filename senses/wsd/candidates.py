@@ -20,6 +20,7 @@ from senses.wsd.language import foreign_documents
 from senses.wsd.tokens import (
     CAPITALISED,
     CAPITALS,
+    CLOCK_KEYS,
     DOT,
     HYPHEN,
     LOWER,
@@ -211,6 +212,8 @@ def _match(
                 after = i + 1 < end and shapes[i + 1] == CAPITALS
                 if not is_function_word or (shapes[i] == CAPITALS and not before and not after):
                     word = entry
+                if i > bounds[document] and shapes[i - 1] == NUMERIC and keys[i] in CLOCK_KEYS:
+                    word = -1  # 8 PM is no post-mortem
                 # A part of snake_case is code, though the whole may be a phrase, as in New_York.
                 for j in range(max(i, bounds[document] + 1), min(i + 2, end)):
                     if starts[j] == ends[j - 1] + 1 and tokens.codes[ends[j - 1]] == _UNDERSCORE:

@@ -53,6 +53,7 @@ def _key(word: str) -> int:
 
 _ABBREVIATION_KEYS = np.array([_key(word) for word in _ABBREVIATIONS.split()], np.uint64)
 _CLITICS = np.array([_key(word) for word in ("s", "d", "m", "re", "ve", "ll")], np.uint64)
+CLOCK_KEYS = np.array([_key("am"), _key("pm")], np.uint64)
 _FILLER = ord(masks.FILLER)
 _FIRST_LIGATURE = 0xFB00  # text from a PDF has these for their letters
 _LIGATURES = np.array(
