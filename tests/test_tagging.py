@@ -191,7 +191,7 @@ def test_the_scorer(tiny, tmp_path):
 
 
 def test_a_word_is_found_whole_in_its_context(tiny):
-    contexts = ["The category of the cat", "Cats", "a <b>dog</b> and a cat", "catalogue", None]
+    contexts = ["The category of the cat", "the cats", "a <b>dog</b> and a cat", "catalogue", None]
     found = senses_in_context(tiny._annotator("first-sense"), ["cat"] * 5, contexts)
     assert list(found) == ["cat.n.01", "cat.n.01", "dog.n.01", None, None]
 

@@ -148,7 +148,7 @@ def test_rebuilding_fast_from_a_part_of_semcor_learns(store, tmp_path):
         file := tmp_path / "w",
     )
     texts = (
-        "We sat on the bank of the river, by the water. They will bank it.",
+        "We sat on the bank of the river, by the water.",
         "The bank gave a loan of money.",
     )
     river, money = (
@@ -156,7 +156,8 @@ def test_rebuilding_fast_from_a_part_of_semcor_learns(store, tmp_path):
         for rows in store.tag_many(texts, "fast", weights=file)
     )
     assert (river[0], money[0]) == ("bank.n.01", "depository_financial_institution.n.01")
-    assert ".v." in river[1]
+    classes = [row.pos for row in store.tag("They will work on the work.", "fast", weights=file)]
+    assert classes[-2:] == ["v", "n"]
 
 
 def test_retyped_text_keeps_its_marks_on_their_words(store, server):

@@ -55,7 +55,7 @@ class WordQueries(Client):
 
     def all_lcs(self, a: str, b: str) -> list[str]:
         """Name every common ancestor that ties with the least common subsumer."""
-        return self._column("SELECT * FROM senses.all_lcs(%s, %s)", text(a, "a"), text(b, "b"))
+        return self._column("SELECT synset FROM senses.all_lcs(%s, %s)", text(a, "a"), text(b, "b"))
 
     def ancestors(self, synset: str) -> list[results.Relative]:
         """List the synsets above a synset, nearest first.
