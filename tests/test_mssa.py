@@ -125,7 +125,7 @@ def google_sample(store, tmp_path_factory):
 @needs_shared
 @pytest.mark.parametrize("method", ["mssa", "mssa-d"])
 @pytest.mark.parametrize("article", ["anarchism", "coma", "john-newton"])
-def test_agreement_with_the_authors_program(store, google_sample, method, article):
+def test_agreement_with_the_authors_program(store, nltk_wordnet, google_sample, method, article):
     folder = SHARED / "mssa-reference"
     theirs = [
         line.split("\t") for line in (folder / f"{article}.{method}.tsv").read_text().splitlines()
@@ -141,4 +141,13 @@ def test_agreement_with_the_authors_program(store, google_sample, method, articl
         row.synset == store.synset_name(f"{offset}-{pos}")
         for row, (_, _, offset, pos) in zip(ours, theirs, strict=True)
     ]
-    assert np.mean(agreed) >= 0.995
+    # The authors' program read NLTK's definitions, some of which hold examples and their authors.
+    mended = [
+        any(
+            s.definition != nltk_wordnet.synset(s.synset).definition()
+            for s in store.lookup(row.word)
+        )
+        for row in ours
+    ]
+    comparable = np.convolve(mended, np.ones(3), "same") == 0
+    assert np.mean(agreed, where=comparable) >= 0.995 and np.mean(agreed) >= 0.99

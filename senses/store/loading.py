@@ -2,10 +2,10 @@
 
 import functools
 import logging
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from senses.db import schema
+from senses.store import arguments
 from senses.store.client import Client, StrPath
 
 if TYPE_CHECKING:
@@ -26,8 +26,9 @@ class Loading(Client):
         """
         from senses.loading.wordnet import load_wordnet
 
+        folder = None if source is None else arguments.path(source, "source")
         return load_wordnet(
-            self._database, edition, None if source is None else Path(source), self.progress
+            self._database, arguments.optional_text(edition, "edition"), folder, self.progress
         )
 
     def ensure_wordnet(self) -> None:
