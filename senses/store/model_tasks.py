@@ -30,7 +30,7 @@ class ModelTasks(TextQueries):
         encoding: str | None = None,
         indexed_words: int = INDEXED_WORDS,
     ) -> "ModelSummary":
-        """Load word or `word#offset#pos` vectors as a model. `edition` says whose offsets they are."""
+        """Load vectors of words, senses or synsets as a model. `edition` says whose offsets they have."""
         from senses.vectors import files, transfer
 
         path, name = arguments.path(file, "file"), text(name, "name")

@@ -54,15 +54,12 @@ def line_up(
         for word in range(*found.bounds[document : document + 2]):
             if cover := covering[word]:
                 span = slice(*found.offsets[word : word + 2])
-                labels[word], right[span] = _label(*cover, found.senses[span], inventory, known)
-                if (
-                    nested
-                    and cover[1] > 0
-                    and found.lasts[word] > found.firsts[word]
-                    and (cover[0].keys or not cover[0].word_class)
-                    and source == TEXT
-                ):
-                    labels[word], right[span] = NO_SENSE, 0  # the taggers took its words apart
+                mark, fit = cover
+                is_longer = fit > 0 and found.lasts[word] > found.firsts[word]
+                if nested and is_longer and source == TEXT and (mark.keys or not mark.word_class):
+                    labels[word] = NO_SENSE  # the taggers took the phrase's words apart
+                else:
+                    labels[word], right[span] = _label(*cover, found.senses[span], inventory, known)
         if counted:
             span = slice(*found.offsets[found.bounds[document : document + 2]])
             used = [known[key] for mark in text.marks for key in mark.keys if key in known]

@@ -39,35 +39,39 @@ _ADDRESS = re.compile(
     re.VERBOSE,
 )
 _TRIGGERS = np.array([chr(code) in "<&`@#/\\=(." for code in range(128)])
-_DOT, _BRACKET, _OPENS_MARKUP = ord("."), ord("("), (ord("<"), ord("&"), ord("`"))
+_DOT, _BRACKET = ord("."), ord("(")
+_BEFORE, _AFTER = 100, 2000  # characters of an address around the one that gives it away
 
 
 def disguises(text: str, codes: Array, bounds: Array) -> Iterator[tuple[int, str]]:
     """Yield places in `text`, which joins documents at `bounds`, and what to read from each on."""
-    done = 0
+    done = searched = 0  # no address starts between the two
     for place, start, end, limit in _suspects(codes, bounds).tolist():
-        if place < done:
-            continue
-        opens_markup = codes[place] in _OPENS_MARKUP
-        if opens_markup and (code := _CODE.match(text, place, limit)):
-            found, disguise = code, "0" * len(code[0])
-        elif opens_markup and (tag := TAG.match(text, place, limit)):
-            name = tag[1].lower()
-            breaks = "\n\n" if _BLOCK_TAGS.fullmatch(name) else "\n" * (name == "br")
-            found, disguise = tag, breaks.ljust(len(tag[0]))
-        elif opens_markup and (entity := _ENTITY.match(text, place, limit)):
-            found, disguise = (
-                entity,
-                html.unescape(f"&{entity[1]};")[:1].rjust(len(entity[0]), FILLER),
-            )
-        elif not opens_markup and (address := _ADDRESS.search(text, max(start, done), end)):
-            if address.start() > place:  # markup may come before it; its own turn will come
-                continue
-            found, disguise = address, "0" * len(address[0])
-        else:
-            continue
-        done = found.end()
-        yield found.start(), disguise
+        found = None
+        if place >= done and text[place] in "<&`":
+            found = _markup(text, place, limit)
+        elif place >= max(done, searched):
+            address = _ADDRESS.search(text, max(start, done), end)
+            if address and address.start() <= place:
+                found = address.start(), "0" * len(address[0])
+            else:  # markup may come before the address, whose own turn will come
+                searched = address.start() if address else end
+        if found:
+            done = found[0] + len(found[1])
+            yield found
+
+
+def _markup(text: str, place: int, limit: int) -> tuple[int, str] | None:
+    if code := _CODE.match(text, place, limit):
+        return place, "0" * len(code[0])
+    if tag := TAG.match(text, place, limit):
+        breaks = "\n\n" if _BLOCK_TAGS.fullmatch(tag[1]) else "\n" * (tag[1].lower() == "br")
+        return place, breaks.ljust(len(tag[0]))
+    if (entity := _ENTITY.match(text, place, limit)) and (
+        meaning := html.unescape(f"&{entity[1]};")
+    ):
+        return place, meaning[0].rjust(len(entity[0]), FILLER)
+    return None
 
 
 @kernel
@@ -79,6 +83,7 @@ def _suspects(codes: Array, bounds: Array) -> Array:
     found = [(0, 0, 0, 0)][:0]
     for document in range(len(bounds) - 1):
         first, limit = bounds[document], bounds[document + 1]
+        end = first
         for i in range(first, limit - 1):
             code, following = codes[i], codes[i + 1]
             if code > 127 or not _TRIGGERS[code] or following <= 32:
@@ -89,10 +94,10 @@ def _suspects(codes: Array, bounds: Array) -> Array:
                 continue
             if code == _BRACKET and following != _BRACKET + 1:
                 continue
-            start, end = i, i
-            while start > max(first, i - 100) and codes[start - 1] > 32:
+            start, end = i, max(end, i)
+            while start > max(first, i - _BEFORE) and codes[start - 1] > 32:
                 start -= 1
-            while end < min(limit, i + 2000) and codes[end] > 32:
+            while end < min(limit, i + _AFTER) and codes[end] > 32:
                 end += 1
             found.append((i, start, end, limit))
     table = np.empty((len(found), 4), np.int64)
