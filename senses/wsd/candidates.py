@@ -33,7 +33,7 @@ from senses.wsd.tokens import (
 
 _LONGEST_SPAN = 250  # characters; a phrase with more white space than this is no phrase
 _HYPHENS, _LINE_ENDS = tuple(map(ord, "-‐\u00ad")), tuple(map(ord, "\r\n"))
-_SPACE, _UNDERSCORE = ord(" "), ord("_")
+_SPACE = ord(" ")
 
 
 class Candidates(NamedTuple):
@@ -87,8 +87,21 @@ def find_candidates(texts: Sequence[str], index: FormIndex, *, nested: bool = Fa
     tokens = _rejoined(tokenise(texts, index.characters), index)
     entries = entries_of(tokens.keys, index.slots)
     foreign = foreign_documents(tokens, entries, index)
-    matches = _match(tokens.columns(), entries, foreign, index, nested)
+    matches = _match(tokens.columns(), entries, _in_snake_case(tokens), foreign, index, nested)
     return assemble(tokens, entries, *matches, index)._replace(foreign=foreign)
+
+
+def _in_snake_case(tokens: Tokens) -> Array:
+    """Mark the tokens that an underscore joins. They are code, unless they make a phrase: New_York."""
+    joined = np.zeros(len(tokens.starts), bool)
+    underscores = np.flatnonzero(tokens.codes == ord("_")).astype(tokens.starts.dtype)
+    seconds = np.searchsorted(tokens.starts, underscores)
+    seconds = seconds[(seconds > 0) & (seconds < len(joined))]
+    gaps = tokens.ends[seconds - 1]
+    is_next = (tokens.starts[seconds] == gaps + 1) & (tokens.codes[gaps] == ord("_"))
+    is_next &= tokens.gaps[seconds] != SENTENCE  # the last token of another document
+    joined[seconds[is_next]] = joined[seconds[is_next] - 1] = True
+    return joined
 
 
 def _rejoined(tokens: Tokens, index: FormIndex) -> Tokens:
@@ -184,7 +197,12 @@ def entries_of(keys: Array, slots: Array) -> Array:
 
 @kernel
 def _match(
-    tokens: TokenColumns, entries: Array, foreign: Array, index: FormIndex, nested: bool
+    tokens: TokenColumns,
+    entries: Array,
+    is_code: Array,
+    foreign: Array,
+    index: FormIndex,
+    nested: bool,
 ) -> tuple[Array, Array, Array]:
     bounds, starts, ends = tokens.bounds, tokens.starts, tokens.ends
     keys, gaps, shapes = tokens.keys, tokens.gaps, tokens.shapes
@@ -206,7 +224,7 @@ def _match(
                 i += 1
                 continue
             is_function_word = flags[entry] & FUNCTION_WORD
-            if offsets[entry + 1] > offsets[entry] and shapes[i] != NUMERIC:
+            if offsets[entry + 1] > offsets[entry] and shapes[i] != NUMERIC and not is_code[i]:
                 # Capitals among other text mark "US", "IT" and "WHO".
                 before = i > bounds[document] and shapes[i - 1] == CAPITALS
                 after = i + 1 < end and shapes[i + 1] == CAPITALS
@@ -214,10 +232,6 @@ def _match(
                     word = entry
                 if i > bounds[document] and shapes[i - 1] == NUMERIC and keys[i] in CLOCK_KEYS:
                     word = -1  # 8 PM is no post-mortem
-                # A part of snake_case is code, though the whole may be a phrase, as in New_York.
-                for j in range(max(i, bounds[document] + 1), min(i + 2, end)):
-                    if starts[j] == ends[j - 1] + 1 and tokens.codes[ends[j - 1]] == _UNDERSCORE:
-                        word = -1
             key, j, capital = keys[i], i + 1, shapes[i] != LOWER and not is_function_word
             while entry >= 0 and flags[entry] & STARTS_PHRASE and j < end and gaps[j] != SENTENCE:
                 key = extended(key, gaps[j], keys[j])
@@ -244,12 +258,17 @@ def _match(
 
 @kernel
 def _expand(entries: Array, index: FormIndex) -> tuple[Array, Array, Array]:
+    known, known_senses, known_inflected = index.offsets, index.senses, index.inflected
     offsets = np.zeros(len(entries) + 1, np.int64)
-    for word, entry in enumerate(entries):
-        offsets[word + 1] = offsets[word] + index.offsets[entry + 1] - index.offsets[entry]
+    for word in range(len(entries)):
+        offsets[word + 1] = offsets[word] + known[entries[word] + 1] - known[entries[word]]
     senses, inflected = np.empty(offsets[-1], np.int32), np.empty(offsets[-1], np.uint8)
-    for word, entry in enumerate(entries):
-        shift = index.offsets[entry] - offsets[word]
-        for i in range(offsets[word], offsets[word + 1]):
-            senses[i], inflected[i] = index.senses[i + shift], index.inflected[i + shift]
+    for word in range(len(entries)):
+        # Unsigned places spare Numba its test for negative ones.
+        source, target = np.uint64(known[entries[word]]), np.uint64(offsets[word])
+        for i in range(np.uint64(offsets[word + 1] - offsets[word])):
+            senses[target + i], inflected[target + i] = (
+                known_senses[source + i],
+                known_inflected[source + i],
+            )
     return offsets, senses, inflected

@@ -68,12 +68,14 @@ def _add_up(
     priors, casing, inflection = weights.priors, weights.casing, weights.inflection
     scores = np.empty(len(candidates), np.float32)
     for word in range(len(casings)):
-        for i in range(offsets[word], offsets[word + 1]):
-            sense = candidates[i]
+        shape = casings[word]
+        # Unsigned places spare Numba its test for negative ones.
+        for i in range(np.uint64(offsets[word]), np.uint64(offsets[word + 1])):
+            sense = np.uint32(candidates[i])
             kind = kinds[sense]
-            spelling = casing[casings[word], cases[sense]] + inflection[kind, inflected[i]]
+            spelling = casing[shape, cases[sense]] + inflection[kind, inflected[i]]
             scores[i] = priors[sense] + classes[word, kind] + spelling
             # A word with a capital may be someone's name, and no score is worth that risk.
-            if casings[word] != LOWER and slurs[sense]:
+            if shape != LOWER and slurs[sense]:
                 scores[i] -= BARRED
     return scores

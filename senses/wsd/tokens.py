@@ -140,12 +140,12 @@ def tokenise(texts: Sequence[str], table: Array) -> Tokens:
 
 
 def _code_points(text: str) -> Array:
-    return np.array([text], f"U{len(text) + 1}").view(np.uint32)[: len(text)]
+    return np.frombuffer(bytearray(text, "utf-32-le", "surrogatepass"), np.uint32)
 
 
 @inlined
 def _class_at(codes: Array, i: int, end: int, table: Array) -> int:
-    return int(table[min(codes[i], 0xFFFF)] >> 16) if i < end else _SPACE
+    return int(table[min(codes[np.uint64(i)], np.uint32(0xFFFF))] >> 16) if i < end else _SPACE
 
 
 @kernel
@@ -209,7 +209,8 @@ def _scan(codes: Array, char_bounds: Array, table: Array) -> tuple[Array, ...]:
                 gap = max(gap, PAUSE)
             starts[n], key, capitals, letters, first = i, _SEED, 0, 0, kind
             while i < end:
-                entry = table[min(codes[i], 0xFFFF)]
+                code = codes[np.uint64(i)]  # unsigned, which spares a test for a negative place
+                entry = table[min(code, np.uint32(0xFFFF))]
                 kind = entry >> 16
                 if kind < _LOWER and i > starts[n]:
                     if kind == _MARK:
@@ -223,8 +224,8 @@ def _scan(codes: Array, char_bounds: Array, table: Array) -> tuple[Array, ...]:
                         joins = joins and _class_at(codes, i + 1, end, table) == _DIGIT
                     if not joins:
                         break
-                if _FIRST_LIGATURE <= codes[i] < _FIRST_LIGATURE + len(_LIGATURES):
-                    key = _with_ligature(key, codes[i] - _FIRST_LIGATURE)
+                if _FIRST_LIGATURE <= code < _FIRST_LIGATURE + len(_LIGATURES):
+                    key = _with_ligature(key, code - _FIRST_LIGATURE)
                 else:
                     key = (key ^ np.uint64(entry & 0xFFFF)) * _PRIME
                 capitals += kind == _UPPER
