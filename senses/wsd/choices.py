@@ -7,6 +7,8 @@ import numpy as np
 
 from senses.runtime.arrays import Array, kernel
 from senses.wsd.candidates import Candidates
+from senses.wsd.priors import casings
+from senses.wsd.tokens import CAPITALISED
 
 _NEGLIGIBLE = -9  # a sense this far behind the best has too small a share to store
 
@@ -33,10 +35,14 @@ Method = Callable[[Candidates], Choices]
 def choose(found: Candidates, scores: Scores) -> Choices:
     """Take each word's best sense, with its share of a softmax as the confidence.
 
-    Having no sense wins with a share of over two thirds.
+    Having no sense wins with a share of over two thirds; for a word with a capital within a
+    sentence, which may well be a name, with over half.
     """
     abstentions = np.full_like(scores.abstentions, -1e9) if found.given else scores.abstentions
-    senses, confidences = _softmax(found.offsets, found.senses, scores.candidates, abstentions)
+    is_capitalised = casings(found.tokens.shapes, found.tokens.gaps, found.firsts) == CAPITALISED
+    senses, confidences = _softmax(
+        found.offsets, found.senses, scores.candidates, abstentions, is_capitalised
+    )
     return Choices(senses, confidences, scores.candidates)
 
 
@@ -67,7 +73,7 @@ def _outermost(senses: Array, firsts: Array, lasts: Array) -> Array:
 
 @kernel
 def _softmax(
-    offsets: Array, senses: Array, scores: Array, abstentions: Array
+    offsets: Array, senses: Array, scores: Array, abstentions: Array, is_capitalised: Array
 ) -> tuple[Array, Array]:
     chosen, confidences = np.empty(len(abstentions), np.int32), np.empty_like(abstentions)
     for word in range(len(abstentions)):
@@ -80,6 +86,6 @@ def _softmax(
             if i != best and scores[i] - scores[best] > _NEGLIGIBLE:
                 total += np.exp(scores[i] - scores[best])
         none = np.exp(min(abstentions[word] - scores[best], np.float32(30)))
-        chosen[word] = senses[best] if none <= 2 * total else -1
+        chosen[word] = senses[best] if none <= (2 - is_capitalised[word]) * total else -1
         confidences[word] = 1 / (total + none)
     return chosen, confidences
