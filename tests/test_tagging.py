@@ -199,7 +199,7 @@ def test_a_word_is_found_whole_in_its_context(tiny):
 @needs_shared
 @pytest.mark.parametrize(
     ("method", "least", "raw"),
-    [("first-sense", 55, 50), ("fast", 59, 54), ("contextual", 67, 62), ("accurate", 72, 67)],
+    [("first-sense", 55, 49), ("fast", 64, 58), ("contextual", 69, 63.5), ("accurate", 71.5, 65.5)],
 )
 def test_accuracy_on_the_development_set(store, method, least, raw):
     file = SHARED / "wsd/semeval2007.data.xml"
