@@ -30,7 +30,7 @@ SMALL_CORPUS, _MODEST_CORPUS = 1_500_000, 120_000_000
 _LONG_JOB, _SETTLED = 600, 15  # seconds; an estimate is trusted after the second
 _MERGE_EVERY = 100  # batches of a live stream
 _QUICKER = {
-    "contextual": "--method fast is 80 to 200 times as quick, but gets more words wrong.",
+    "contextual": "--method fast is 70 to 200 times as quick, but gets more words wrong.",
     "accurate": "--method contextual is about five times as quick, and --method fast hundreds of "
     "times, but they get more words wrong.",
 }

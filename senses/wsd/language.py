@@ -39,7 +39,7 @@ def _judge(
             elif entry >= 0 and flags[entry] & FOREIGN:
                 evidence += _FOREIGN_FUNCTION_WORD if shapes[i] == LOWER else _UNKNOWN
             elif entry >= 0:
-                evidence += _KNOWN
+                evidence += _KNOWN if shapes[i] == LOWER else 0.0
             elif codes[starts[i]] >= _FIRST_OF_OTHER_SCRIPTS:
                 evidence += _OTHER_SCRIPT
             elif shapes[i] == LOWER:
