@@ -151,6 +151,12 @@ def test_a_word_with_a_capital_is_never_a_slur(store, method):
     assert not slurs & {row.synset for rows in store.tag_many(texts, method) for row in rows}
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_lone_word_in_lower_case_is_no_name(store, method):
+    lone = ["guitar", "spoon", "bridge", "apple", "mice"]
+    assert [row.word for rows in store.tag_many(lone, method) for row in rows] == lone
+
+
 def test_a_time_of_day_has_no_senses(store):
     assert words(store, "The PM left at 8:02 PM, or 9 AM") == ["PM", "left"]
 

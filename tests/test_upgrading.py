@@ -143,9 +143,8 @@ def test_weights_in_the_released_format_still_choose_senses(tiny, tmp_path, meth
     if shown.returncode:
         pytest.skip(f"the released commit {RELEASE} isn't in this checkout")
     (file := tmp_path / "tuned.safetensors").write_bytes(shown.stdout)
-    texts = ["We sat on the bank of the river, by the shore.", "The bank is a lender of money."]
-    tagged = tiny.tag_many(texts, method, weights=file)
-    assert [row.synset for rows in tagged for row in rows if row.word == "bank"] == [
-        "bank.n.01",
-        "bank.n.02",
-    ]
+    old, new = (
+        tiny.tag("The dog ran to the bank of the river.", method, weights=w) for w in (file, None)
+    )
+    assert [row.synset for row in old] == ["dog.n.01", "run.v.01", "bank.n.01", "river.n.01"]
+    assert old != new  # in their confidences

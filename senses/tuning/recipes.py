@@ -182,6 +182,8 @@ def _fast_steps(
         if material.semcor:
             varied = list(map(retype, material.semcor))
             epochs[-1].append(line_up(varied, inventory, index, counted=True))
+            runs = list(variation.fragments(material.semcor, random))
+            epochs[-1].append(line_up(runs, inventory, index, counted=False))
         if material.treebank:
             epochs[-1].append(line_up(material.treebank, inventory, index, counted=False))
     arrays: Mapping[str, Array] = (

@@ -84,7 +84,7 @@ class Retyper:
 
 
 def fragments(texts: Sequence[TaggedText], random: np.random.Generator) -> Iterator[TaggedText]:
-    """Yield runs of a few words, so that a query or a title is nothing new to an encoder."""
+    """Yield runs of a few words, so that a query or a title is nothing new to a method."""
     for text in texts:
         if text.name.startswith("brownv"):  # only its verbs are tagged
             continue
