@@ -400,6 +400,7 @@ def test_markup_leaves_the_text_alone(write, tmp_path):
         ("markdown", "Put a <script> tag first.\n\nOwls hunt.\n\nEnd it with </script>."),
         ("markdown", "<script> tags go last.\n\nOwls hunt."),
         ("markdown", "<style>\n\nOwls hunt."),
+        ("markdown", "| a | b |\n|---|---|\n| c | d | Owls hunt. |"),
         ("markdown", "<!-- never closed\n\nOwls hunt."),
         ("markdown", "---\nNote: birds\n\nOwls hunt.\n\n---\nEnd"),
         ("markdown", "".join(f"{'  ' * i}- a\n" for i in range(12)) + "\nOwls hunt."),
@@ -411,7 +412,7 @@ def test_markup_leaves_the_text_alone(write, tmp_path):
         ("wikitext", "{{nowrap|{{lang|en|Owls}} hunt.}}"),
         ("wikitext", "{{quote|<i>" * 4 + "Owls hunt." + "</i>}}" * 4),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_markup_never_swallows_prose(markup, source):
     assert "Owls hunt." in plain_text(source, markup)

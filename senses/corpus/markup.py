@@ -53,7 +53,7 @@ def _without_open_ends(source: str) -> str:
 
 
 @functools.cache
-def _markdown_parser(*, has_html: bool) -> Any:
+def _markdown_parser(*, has_html: bool, has_tables: bool = True) -> Any:
     from markdown_it import MarkdownIt
 
     def inline_html(renderer: Any, tokens: Any, place: int, *_: Any) -> str:
@@ -63,7 +63,7 @@ def _markdown_parser(*, has_html: bool) -> Any:
 
     parser = MarkdownIt(options_update={"maxNesting": _DEEPEST, "html": has_html})
     parser.add_render_rule("html_inline", inline_html)
-    return parser.enable(["table", "strikethrough"])
+    return parser.enable(["strikethrough", *["table"] * has_tables])
 
 
 def from_markdown(source: str) -> str:
@@ -72,9 +72,24 @@ def from_markdown(source: str) -> str:
     tokens = parser.parse(source)
     if any(token.level >= _DEEPEST - 2 for token in tokens):
         tokens = parser.parse(source := _MARKERS.sub("\n", source))
-    if any(token.type == "html_block" and _is_mention(token.content) for token in tokens):
-        return from_html(_markdown_parser(has_html=False).render(source))
+    has_html = not any(t.type == "html_block" and _is_mention(t.content) for t in tokens)
+    has_tables = not _has_long_row(source, tokens)
+    if not (has_html and has_tables):
+        return from_html(_markdown_parser(has_html=has_html, has_tables=has_tables).render(source))
     return from_html(parser.renderer.render(tokens, parser.options, {}))
+
+
+def _has_long_row(source: str, tokens: list[Any]) -> bool:
+    """Tell whether a table's row has more cells than its header, as the parser would drop those."""
+    lines, width = re.split(r"\r\n?|\n", source), 0
+    for token in tokens:
+        if token.type in ("thead_open", "tr_open"):
+            bars = len(re.findall(r"(?<!\\)\|", lines[token.map[0]].strip(" \t>").strip("|")))
+            if token.type == "thead_open":
+                width = bars
+            elif bars > width:
+                return True
+    return False
 
 
 def _is_mention(block: str) -> bool:
