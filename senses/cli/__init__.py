@@ -8,7 +8,22 @@ import signal
 import sys
 
 # Importing these registers their commands.
-from senses.cli import corpora, database, evaluation, searching, tagging, vectors, words  # noqa: F401
+from senses.cli import (  # noqa: F401
+    analysis,
+    corpora,
+    corrections,
+    database,
+    evaluation,
+    following,
+    languages,
+    lexicons,
+    search,
+    searching,
+    serving,
+    tagging,
+    vectors,
+    words,
+)
 from senses.cli.app import app
 from senses.cli.output import ErrorStreamHandler, say
 from senses.errors import SensesError

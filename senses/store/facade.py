@@ -4,10 +4,16 @@ from typing import TYPE_CHECKING
 
 from senses.db import schema
 from senses.store import arguments
+from senses.store.analysis import Analysis
 from senses.store.client import StrPath
+from senses.store.corrections import Corrections
+from senses.store.following import Following
 from senses.store.job_queries import JobQueries
 from senses.store.job_tasks import JobTasks
+from senses.store.languages import Languages
+from senses.store.lexicons import Lexicons
 from senses.store.model_tasks import ModelTasks
+from senses.store.search import Search
 
 if TYPE_CHECKING:
     import sqlalchemy
@@ -15,7 +21,9 @@ if TYPE_CHECKING:
     from senses.db.status import Status
 
 
-class Store(ModelTasks, JobTasks, JobQueries):
+class Store(
+    Lexicons, Languages, Corrections, Search, Following, Analysis, ModelTasks, JobTasks, JobQueries
+):
     """A store of word meanings. One object can serve many threads, and the forks of its process.
 
     Without a URL it uses SENSES_DATABASE_URL or, without that, the embedded server.

@@ -1,0 +1,8 @@
+"""Add users' own words and senses."""
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,1 @@
+"""Commands that keep a job in step with a table."""

@@ -1,0 +1,1 @@
+"""Commands for users' own words and senses."""

@@ -1,0 +1,1 @@
+"""Commands that index and search a job."""

@@ -1,0 +1,1 @@
+"""Users' corrections and pins, and applying them to rows."""

@@ -1,0 +1,1 @@
+"""Keeping a job in step with a table."""

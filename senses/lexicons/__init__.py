@@ -1,0 +1,1 @@
+"""Reading, checking and storing users' own words and senses."""

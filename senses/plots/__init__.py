@@ -1,0 +1,1 @@
+"""Figures of trends, comparisons and collocates."""

@@ -1,0 +1,7 @@
+"""Other languages' words."""
+
+from senses.store.client import Client
+
+
+class Languages(Client):
+    pass
