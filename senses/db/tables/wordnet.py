@@ -17,6 +17,12 @@ from sqlalchemy.dialects.postgresql import ARRAY
 
 from senses.db.tables.base import NAME, metadata, required
 
+
+def _added_by(table: str) -> tuple[Column[int], Index]:
+    column = Column("lexicon", Integer, comment="The lexicon that added it; NULL for WordNet's")
+    return column, Index(f"{table}_by_lexicon", "lexicon", postgresql_where="lexicon IS NOT NULL")
+
+
 wordnet = Table(
     "wordnet",
     metadata,
@@ -28,6 +34,8 @@ wordnet = Table(
         "class_bounds", ARRAY(Integer), comment="Where the ids of n, v, a and r begin and end"
     ),
     required("stop_words", ARRAY(Text), comment="What query_senses and contexts pass over"),
+    required("revision", Integer, server_default="0", comment="Counts the changes to lexicons"),
+    Column("own_digest", Text, comment="New with each revision; NULL while there is no lexicon"),
     comment="The loaded edition, and the means that centre the encoder's vectors. One row.",
 )
 synset = Table(
@@ -48,6 +56,7 @@ synset = Table(
     required("definition", Text),
     required("examples", ARRAY(Text)),
     required("descendants", ARRAY(Integer), comment="Without itself; in order of id"),
+    *_added_by("synset"),
     Index("synset_by_name", "name", unique=True),
     # Fetching rows by name is most of a measure's time, and a hash takes a third less than a tree.
     Index("synset_by_name_hash", "name", postgresql_using="hash"),
@@ -67,6 +76,8 @@ sense = Table(
     Column("other_key", NAME, comment="NLTK's key for a second spelling, as of Earth and earth"),
     required("rank", SmallInteger),
     required("tag_count", Integer),
+    *_added_by("sense"),
+    Column("revision", Integer, comment="The revision of the lexicons that added it"),
     PrimaryKeyConstraint("synset", "member"),
     Index("sense_by_key", "sense_key", unique=True),
     Index("sense_by_other_key", "other_key", postgresql_where="other_key IS NOT NULL"),
@@ -81,7 +92,9 @@ word_form = Table(
     required("lemma", NAME),
     required("pos", NAME),
     required("plausible", Boolean),
+    required("own", Boolean, server_default="false", comment="Whether a lexicon added it"),
     PrimaryKeyConstraint("form", "position"),
+    Index("word_form_if_own", "lemma", postgresql_where="own"),
     comment="Morphy's rules and exception lists, expanded.",
 )
 relation = Table(
@@ -92,6 +105,7 @@ relation = Table(
     required("target", Integer),
     Column("source_lemma", NAME),
     Column("target_lemma", NAME),
+    *_added_by("relation"),
     Index("relation_by_source", "source"),
     Index("relation_by_target", "target"),
     comment="WordNet's pointers.",
