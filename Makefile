@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test bench clean
+.PHONY: run test lint pytest bench clean
 
 run: .venv/installed
 	$(BIN)/senses load-wordnet
@@ -10,13 +10,21 @@ run: .venv/installed
 	$(BIN)/senses db psql -X -P pager=off -c "SELECT document, word, synset, confidence FROM senses.annotations WHERE job = 'examples' AND lemma IN ('bank', 'crane', 'mouse') ORDER BY lemma, document, start_char"
 	$(BIN)/senses similarity dog cat --explain
 
+# Without bytecode, each command that a test starts would compile its modules again.
+test: export PYTHONDONTWRITEBYTECODE =
 test: .venv/installed-for-tests
+	$(MAKE) --no-print-directory -j 2 lint pytest
+
+lint: .venv/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check --quiet .
-	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	$(BIN)/mypy
 
+pytest: .venv/installed-for-tests
+	$(BIN)/pytest -n 2 --dist loadgroup --no-loadscope-reorder
+
+bench: export PYTHONDONTWRITEBYTECODE =
 bench: .venv/installed-for-tests
 	$(BIN)/python -m benchmarks $(ONLY)
 
@@ -32,6 +40,7 @@ $(BIN)/python:
 	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib senses || true
 	touch $@
 
+# The tests import a small part of these packages, and Python compiles that part as they do.
 .venv/installed-for-tests: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[test]'
-	touch $@ .venv/installed
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[test]'
+	touch $@

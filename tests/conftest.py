@@ -1,10 +1,14 @@
-"""One real server a run. It holds the full WordNet, and a tiny one that each test may clone."""
+"""Each test process has a real server, with a tiny WordNet that each test may clone.
+
+`make test` runs two such processes. One of them loads the full WordNet, and takes every test that
+needs it. The other starts on the rest, a file at a time.
+"""
 
 import itertools
 import os
 import shutil
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -12,6 +16,7 @@ from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
 
 from senses import Store
+from senses.db import embedded
 from senses.db.embedded import EmbeddedServer
 from senses.runtime import folders
 from senses.wordnet import sources
@@ -29,6 +34,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 KEPT = Path(os.environ.get("SENSES_TEST_DOWNLOADS") or user_cache_path("senses-tests"))
+# Taken first, so that neither process is left alone with one of them at the end.
+SLOW_FILES = ["test_faults", "test_embedded_server", "test_external_server", "test_tuning"]
 _numbers = itertools.count()
 
 
@@ -45,25 +52,50 @@ def scratch_folder():
         shutil.rmtree(folder)
 
 
+def pytest_configure(config):
+    """Give the run one cache, which its processes inherit. Only downloads outlast it."""
+    if hasattr(config, "workerinput"):
+        return
+    config.add_cleanup((stack := ExitStack()).close)
+    cache = stack.enter_context(scratch_folder())
+    for name in ("nltk", "conda"):
+        (KEPT / name).mkdir(parents=True, exist_ok=True)
+        (cache / name).symlink_to(KEPT / name)
+    patch = stack.enter_context(pytest.MonkeyPatch.context())
+    patch.setenv("SENSES_CACHE", str(cache))
+    patch.delenv("SENSES_DATABASE_URL", raising=False)
+    if config.getoption("numprocesses", None):  # idle threads would spin on the other's core
+        patch.setenv("OMP_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    if not hasattr(config, "workerinput"):
+        return
+
+    def group(item):
+        return "store" if "store" in item.fixturenames else item.path.stem
+
+    places = {name: place for place, name in enumerate(["store", *SLOW_FILES])}
+    items.sort(key=lambda item: places.get(group(item), len(places)))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def home():
-    """Downloads are kept between runs; the product's other caches are not."""
     with scratch_folder() as folder, pytest.MonkeyPatch.context() as patch:
-        (folder / "cache").mkdir()
-        for name in ("nltk", "conda"):
-            (KEPT / name).mkdir(parents=True, exist_ok=True)
-            (folder / "cache" / name).symlink_to(KEPT / name)
-        patch.delenv("SENSES_DATABASE_URL", raising=False)
         patch.setenv("SENSES_HOME", str(folder / "home"))
-        patch.setenv("SENSES_CACHE", str(folder / "cache"))
+        # No test cuts the power. A server that a command creates keeps the product's settings.
+        patch.setattr(embedded, "_SETTINGS", f"{embedded._SETTINGS}fsync = off\n")
         yield folders.home()
 
 
 @pytest.fixture(scope="session")
 def server(home):
-    embedded = EmbeddedServer(home)
-    embedded.ensure_running()
-    return embedded
+    running = EmbeddedServer(home)
+    running.ensure_running()
+    return running
 
 
 @contextmanager
@@ -80,7 +112,10 @@ def store(server):
     """The embedded store, with WordNet 3.0 and the job `examples`."""
     with Store() as full:
         with remembered_encodings(KEPT / "encoded"):
-            full.annotate(ROOT / "examples", job="examples")  # an empty store loads WordNet first
+            full.ensure_wordnet()
+        for job in full.jobs():  # a plugin may start the server from a copy of a loaded store
+            full.remove_job(job.name)
+        full.annotate(ROOT / "examples", job="examples")
         yield full
 
 

@@ -14,7 +14,7 @@ import psycopg
 import pytest
 
 from senses import Store
-from senses.db.embedded import EmbeddedServer
+from tests import conftest
 from tests.conftest import database
 from tests.support import (
     SENSES,
@@ -129,13 +129,16 @@ def test_two_commands_never_duplicate_a_row(tiny_url, corpus, unbroken):
 
 
 @pytest.fixture
-def own_server(scratch, tiny_source, monkeypatch):
-    monkeypatch.setenv("SENSES_HOME", str(scratch / "home"))
-    return EmbeddedServer(scratch / "home")
+def own_server(server, tiny_source, monkeypatch):
+    """An embedded store of the tiny WordNet, whose server a test may break."""
+    with conftest.own_server(server) as own:
+        monkeypatch.setenv("SENSES_HOME", str(own.home))
+        with Store() as store:
+            store.load_wordnet(source=tiny_source)
+        yield own
 
 
-def test_a_crash_of_postgresql(own_server, tiny_source, corpus, unbroken):
-    cli("load-wordnet", "--source", tiny_source)
+def test_a_crash_of_postgresql(own_server, corpus, unbroken):
     command = start(*arguments(corpus))
     wait_until(lambda: committed(own_server.url()))
     for process in own_server._processes():
@@ -148,8 +151,7 @@ def test_a_crash_of_postgresql(own_server, tiny_source, corpus, unbroken):
 
 
 @needs_root
-def test_a_full_disk(own_server, tiny_source, corpus, unbroken):
-    cli("load-wordnet", "--source", tiny_source)
+def test_a_full_disk(own_server, corpus, unbroken):
     own_server.stop()
     disk = own_server.data
     disk.rename(original := disk.with_name("original"))

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senses import Store
+from senses.vectors import models
 from senses.wordnet import sources
 from tests.conftest import database
 from tests.support import SHARED, needs_shared, rows
@@ -115,10 +116,11 @@ def test_the_papers_cleaning(tiny, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def google_sample(store, tmp_path_factory):
-    store.load_vectors(
-        sources.package("word2vec_sample") / "pruned.word2vec.txt", "google", indexed_words=1000
-    )
+def google_sample(store):
+    """MSSA asks for no neighbours, and indexing them would take most of a minute."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(models, "build_hnsw", lambda *arguments: None)
+        store.load_vectors(sources.package("word2vec_sample") / "pruned.word2vec.txt", "google")
     return "google"
 
 
