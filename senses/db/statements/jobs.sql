@@ -152,6 +152,7 @@ WHERE d.job = {job} AND NOT EXISTS (SELECT FROM {redone} WHERE job = {successor}
 -- Whatever else is kept by job must pass to the successor here too.
 UPDATE senses.source SET job = {successor} WHERE job = {job};
 UPDATE senses.failure SET job = {successor} WHERE job = {job};
+UPDATE senses.followed SET job = {successor} WHERE job = {job};
 UPDATE senses.job SET hidden_name = name, name = NULL, run = run + 1 WHERE id = {job};
 UPDATE senses.job new
 SET name = old.hidden_name, replaces = NULL, corpus = old.corpus, created_at = old.created_at,

@@ -8,6 +8,7 @@ from sqlalchemy import (
     DateTime,
     Double,
     Identity,
+    Index,
     Integer,
     LargeBinary,
     PrimaryKeyConstraint,
@@ -43,6 +44,12 @@ job = Table(
         server_default="false",
         comment="Whether any of its documents has a place",
     ),
+    required(
+        "wear",
+        BigInteger,
+        server_default="0",
+        comment="Documents changed by name since its tables were vacuumed",
+    ),
     comment="Annotation jobs. Each is on a shelf: a partition of document and of passage.",
 )
 source = Table(
@@ -63,6 +70,8 @@ failure = Table(
     required("file", Text),
     Column("line", BigInteger),
     required("cause", Text),
+    Column("document", Text, comment="The key of a followed table's row"),
+    Index("failure_by_document", "document", postgresql_using="hash"),
     comment="What the latest run of a job couldn't read.",
 )
 sense_count = Table(
