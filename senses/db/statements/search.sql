@@ -1,0 +1,110 @@
+-- Keeping a job's search index. In each statement, index, passage and posting in braces stand for
+-- the index's id and its two tables.
+
+-- name: find
+SELECT id FROM senses.search_index WHERE job = %s;
+
+-- name: share_job
+-- A transaction that changes documents takes this lock before it looks for an index...
+SELECT FROM senses.job WHERE id = %s FOR KEY SHARE;
+
+-- name: hold_job
+-- ...so one that creates an index waits for those that found none.
+SELECT id FROM senses.job WHERE name = %s FOR UPDATE;
+
+-- name: create
+INSERT INTO senses.search_index (job) VALUES (%s) RETURNING id;
+
+-- name: add_keys
+-- A publication needs the replica identities. Postings don't shrink enough to repay compression.
+CREATE UNIQUE INDEX search_passage_{index}_by_id ON {passage} (id);
+CREATE INDEX search_passage_{index}_by_start ON {passage} (document, start_char);
+CREATE INDEX search_posting_{index}_by_stem ON {posting} (stem);
+ALTER TABLE {passage} REPLICA IDENTITY USING INDEX search_passage_{index}_by_id,
+    ALTER embedding SET STATISTICS 0, ALTER words SET STATISTICS 0;
+ALTER TABLE {posting} REPLICA IDENTITY FULL, ALTER postings SET STATISTICS 0, ALTER postings SET STORAGE EXTERNAL;
+
+-- name: unindexed
+-- The documents that have no passage yet, with their words. Blank ones never get one.
+SELECT d.id, d.words FROM senses.search_index i JOIN senses.job j ON j.id = i.job
+JOIN senses.document d ON d.shelf = j.shelf AND d.job = j.id
+WHERE i.id = {index} AND d.words > 0 AND NOT EXISTS (SELECT FROM {passage} WHERE document = d.id) ORDER BY d.id;
+
+-- name: home
+SELECT j.id, j.shelf FROM senses.search_index i JOIN senses.job j ON j.id = i.job WHERE i.id = {index};
+
+-- name: texts
+SELECT d.id, d.digest,
+       (SELECT coalesce(string_agg(text, '' ORDER BY start_char), '') FROM {texts} WHERE job = d.job AND document = d.id)
+FROM unnest(%b::integer[]) wanted, LATERAL (SELECT * FROM {documents} WHERE job = {job} AND id = wanted OFFSET 0) d;
+
+-- name: digests
+SELECT d.id, d.digest
+FROM unnest(%b::integer[]) wanted, LATERAL (SELECT * FROM {documents} WHERE job = {job} AND id = wanted OFFSET 0) d;
+
+-- name: stems
+SELECT tsvectorsend(senses._stems(text)) FROM unnest(%b::text[]) text;
+
+-- name: reserve
+-- Writers take turns, by this row's lock. It gives the first of some new passages' ids.
+UPDATE senses.search_index SET last_passage = last_passage + %(count)s WHERE id = {index}
+RETURNING last_passage - %(count)s + 1;
+
+-- name: steer
+-- The tables change too quickly for their statistics. Only a plain index scan clears dead entries.
+SET LOCAL enable_seqscan = off;
+SET LOCAL enable_bitmapscan = off;
+SET LOCAL jit = off;
+
+-- name: post
+-- Remove some documents' old passages, and bring the postings in line with that and with the new ones.
+-- A stem's new postings absorb each of its rows that isn't several times as large as all that is
+-- smaller. So a stem has few rows, a posting is rewritten a few times, and few await their undoing.
+WITH gone AS (
+    DELETE FROM {passage} WHERE document = ANY (%(documents)b::integer[]) AND id + 0 < %(first)s RETURNING id, words
+), changed AS MATERIALIZED (
+    SELECT *, (SELECT coalesce(sum(cardinality(positions)), 0) FROM unnest(words)) AS length
+    FROM (SELECT -1 AS sign, * FROM gone UNION ALL SELECT 1, id, words FROM {passage} WHERE id >= %(first)s) either
+), counted AS (
+    UPDATE senses.search_index
+    SET (passages, length) = (SELECT passages + coalesce(sum(sign), 0),
+                                     search_index.length + coalesce(sum(sign * c.length), 0) FROM changed c)
+    WHERE id = {index}
+), new AS MATERIALIZED (
+    SELECT lexeme COLLATE "C" AS stem, sign, senses._posting(id, cardinality(positions), length) AS posting
+    FROM changed, unnest(words)
+), absorbed AS (
+    DELETE FROM {posting} WHERE ctid = ANY (ARRAY(
+        SELECT old.ctid FROM (SELECT stem, count(*) AS size FROM new GROUP BY 1 ORDER BY 1) more,
+             LATERAL (SELECT ctid, abs(count) AS size, sum(abs(count)) OVER (ORDER BY abs(count)) AS so_far
+                      FROM {posting} WHERE stem = more.stem) old
+        WHERE old.size <= 3 * (more.size + old.so_far - old.size)))
+    RETURNING stem, sign(count)::integer AS sign, postings
+)
+INSERT INTO {posting} (index, count, stem, postings)
+SELECT {index}, sum(sign), stem, array_agg(posting)
+FROM (SELECT stem, posting, sum(sign) AS sign
+      FROM (SELECT * FROM new UNION ALL SELECT stem, sign, unnest(postings) FROM absorbed) either GROUP BY 1, 2) net
+WHERE sign <> 0 GROUP BY stem, sign ORDER BY stem;
+
+-- name: finish
+UPDATE senses.search_index SET ready = true WHERE id = {index} RETURNING passages;
+
+-- name: size
+SELECT id, passages FROM senses.search_index WHERE job = %s;
+
+-- name: searchable
+SELECT j.name FROM senses.search_index i JOIN senses.job j ON j.id = i.job
+WHERE i.ready AND j.name IS NOT NULL ORDER BY j.created_at;
+
+-- name: index_vectors
+CREATE INDEX IF NOT EXISTS {name} ON {passage} USING ivfflat (embedding {pgvector}.halfvec_ip_ops) WITH (lists = {lists});
+
+-- name: vacuum
+VACUUM (ANALYZE) {passage}, {posting};
+
+-- name: remove
+DELETE FROM senses.search_index WHERE job = senses._job_id(%s);
+
+-- name: search
+SELECT * FROM senses.search_documents(%s, %s, %s, %s, %s::jsonb, %s);
