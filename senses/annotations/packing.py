@@ -39,6 +39,7 @@ class Details(NamedTuple):
     sentence: Array
     member: Array
     confidence: Array  # NaN where there is none
+    origin: Array
 
 
 class _Text(NamedTuple):

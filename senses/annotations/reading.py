@@ -39,6 +39,10 @@ class StoredDocuments(NamedTuple):
     first_char: int = 0  # where the text starts, if it is one section of a long document
     first_sentence: int = 0
 
+    @property
+    def origins(self) -> Array:
+        return np.zeros(len(self.senses), np.int64)
+
     def owners(self) -> Array:
         """Return each annotation's document."""
         return np.repeat(np.arange(len(self.names)), np.diff(self.bounds))
@@ -63,6 +67,12 @@ class StoredDocuments(NamedTuple):
 
     def words(self) -> Any:
         return self.cut(*self.spans())
+
+
+_NONE = np.zeros(0, np.int64)
+NO_DOCUMENTS = StoredDocuments._make(
+    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0), 0, 0]
+)
 
 
 def read_job(

@@ -1,18 +1,19 @@
 """The public views as SQLAlchemy tables, for queries of your own.
 
 >>> from sqlalchemy import select
+>>> from senses.db.views import synsets
 >>> with store.engine().connect() as connection:
 ...     connection.scalar(select(synsets.c.wordnet_offset).where(synsets.c.name == "dog.n.01"))
 2084071
 """
 
+import re
+from importlib import resources
 from typing import Any
 
 from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import BigInteger, Boolean, Column, DateTime, Double, Integer, MetaData, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
-
-from senses import results
 
 metadata = MetaData(schema="senses")
 _TYPES: dict[str, Any] = {
@@ -22,7 +23,8 @@ _TYPES: dict[str, Any] = {
     **dict.fromkeys(
         ["sentence", "token_index", "start_char", "end_char", "synsets", "word_senses"], Integer
     ),
-    **dict.fromkeys(["documents", "words", "annotations", "failures", "count", "line"], BigInteger),
+    **dict.fromkeys(["documents", "words", "annotations", "failures", "count"], BigInteger),
+    **dict.fromkeys(["line", "id"], BigInteger),
     **dict.fromkeys(["examples", "lemmas", "corpus"], ARRAY(Text)),
     **dict.fromkeys(["metadata", "settings"], JSONB),
     **dict.fromkeys(["created_at", "finished_at"], DateTime(timezone=True)),
@@ -30,29 +32,34 @@ _TYPES: dict[str, Any] = {
     "instance": Boolean,
     "embedding": HALFVEC(384),
 }
+_DEFINITION = re.compile(r"CREATE OR REPLACE VIEW senses\.([a-z]\w*|%I) AS\s")
+_ASIDE = re.compile(r"--.*|'[^']*'")
+_INNERMOST = re.compile(r"\([^()]*\)|\[[^][]*\]")
 
 
-def _view(name: str, columns: str | tuple[str, ...]) -> Table:
-    """Declare a view. Where `Store` returns its rows, their fields give the columns."""
-    names = columns.split() if isinstance(columns, str) else columns
-    return Table(name, metadata, *(Column(column, _TYPES.get(column, Text)) for column in names))
+def _columns(query: str) -> list[str]:
+    """Name the columns of the query that a text starts with: the last word of each expression."""
+    query, is_nested = query.partition(";")[0], 1
+    while is_nested:
+        query, is_nested = _INNERMOST.subn(" ", query)
+    expressions = re.split(r"\b(?:SELECT|(?<!DISTINCT )FROM)\b", query)[1].split(",")
+    return [re.findall(r"\w+", expression)[-1] for expression in expressions]
 
 
-_ANNOTATION = ("job", "document", *(f for f in results.Annotation._fields if f != "definition"))
+def _declare_views() -> None:
+    """Take the views and their columns from db/sql, which is their one definition."""
+    for file in resources.files("senses.db").joinpath("sql").iterdir():
+        _, *parts = _DEFINITION.split(_ASIDE.sub("", file.read_text("utf-8")))
+        for view, query in zip(parts[::2], parts[1::2], strict=True):
+            for name in ("annotations", "occurrences") if view == "%I" else (view,):
+                Table(name, metadata, *(Column(c, _TYPES.get(c, Text)) for c in _columns(query)))
 
-synsets = _view("synsets", "name pos wordnet_offset definition examples lemmas lexname depth")
-word_senses = _view("word_senses", "lemma pos synset sense_key rank tag_count spelling")
-word_forms = _view("word_forms", "form lemma pos")
-hypernyms = _view("hypernyms", "synset hypernym instance")
-relations = _view("relations", "synset relation target lemma target_lemma")
-information_contents = _view("information_contents", "source synset content")
-synset_vectors = _view("synset_vectors", "synset embedding")
-word_vectors = _view("word_vectors", "word embedding rank")
-models = _view("models", results.VectorModel._fields)
-jobs = _view("jobs", results.Job._fields)
-failures = _view("failures", results.JobFailure._fields)
-documents = _view("documents", "job name text metadata words annotations file")
-document_vectors = _view("document_vectors", "job document embedding")
-annotations = _view("annotations", _ANNOTATION)
-occurrences = _view("occurrences", _ANNOTATION)
-sense_counts = _view("sense_counts", "job synset count")
+
+def __getattr__(name: str) -> Table:
+    if (table := metadata.tables.get(f"senses.{name}")) is None:
+        raise AttributeError(f"There is no view {name!r}.")
+    return table
+
+
+_declare_views()
+__all__ = ["metadata", *(table.name for table in metadata.sorted_tables)]

@@ -55,7 +55,7 @@ COMMENT ON VIEW senses.document_vectors IS
     'The mean of each document''s senses, in the space of the default model.';
 
 -- The bit fields of a passage's detail. This is their one definition: annotations/layout.py reads each
--- field's shift and mask from the lines below. Bits 61 to 63 are free.
+-- field's shift and mask from these two functions. Bit 63 is free.
 CREATE OR REPLACE FUNCTION senses._annotation(detail bigint)
 RETURNS TABLE (start integer, length integer, token integer, sentence integer, member integer,
     confidence float8)
@@ -66,6 +66,10 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE ROWS 1 AS $$
            (detail >> 32 & 2047)::integer AS sentence,
            (detail >> 43 & 255)::integer AS member,
            nullif(detail >> 51 & 1023, 1023) / 1000::float8 AS confidence
+$$;
+
+CREATE OR REPLACE FUNCTION senses._origin(detail bigint) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE detail >> 61 & 3 WHEN 0 THEN 'method' WHEN 1 THEN 'pin' ELSE 'correction' END AS origin
 $$;
 
 -- Two views have the same columns, and differ in how they get to an annotation. The planner has no
@@ -94,7 +98,7 @@ BEGIN
             SELECT j.name AS job, d.name AS document, p.sentence + a.sentence AS sentence,
                    p.token_index + a.token AS token_index, p.start_char + a.start AS start_char,
                    p.start_char + a.start + a.length AS end_char, substr(p.text, a.start + 1, a.length) AS word,
-                   s.lemma, s.pos, %s AS synset, s.sense_key, a.confidence
+                   s.lemma, s.pos, %s AS synset, s.sense_key, a.confidence, senses._origin(found.detail) AS origin
             FROM senses.job j %s
             CROSS JOIN LATERAL senses._annotation(found.detail) a
             LEFT JOIN senses.sense s ON s.synset = found.id AND s.member = a.member
@@ -102,7 +106,8 @@ BEGIN
     END LOOP;
 END $$;
 COMMENT ON VIEW senses.annotations IS
-    'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive.';
+    'A row an annotated word; quick by job and document. Spans count code points from 0, end exclusive. '
+    'origin is method, pin or correction.';
 COMMENT ON VIEW senses.occurrences IS 'The rows of annotations; quick by synset.';
 
 CREATE OR REPLACE VIEW senses._count_changes AS
