@@ -170,3 +170,15 @@ def tiny(tiny_url):
 def scratch():
     with scratch_folder() as folder:
         yield folder
+
+
+@pytest.fixture
+def write(tmp_path):
+    """A function that saves text or bytes under a name, and returns the path."""
+
+    def write(name, content):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
