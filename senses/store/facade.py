@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from senses.db import schema
 from senses.store import arguments
 from senses.store.analysis import Analysis
+from senses.store.browsing import Browsing
 from senses.store.client import StrPath
 from senses.store.corrections import Corrections
 from senses.store.following import Following
@@ -22,7 +23,16 @@ if TYPE_CHECKING:
 
 
 class Store(
-    Lexicons, Languages, Corrections, Search, Following, Analysis, ModelTasks, JobTasks, JobQueries
+    Lexicons,
+    Languages,
+    Corrections,
+    Search,
+    Following,
+    Analysis,
+    ModelTasks,
+    JobTasks,
+    JobQueries,
+    Browsing,
 ):
     """A store of word meanings. One object can serve many threads, and the forks of its process.
 
