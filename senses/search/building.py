@@ -23,7 +23,7 @@ def build(url: str, job: str, threads: int, progress: Progress) -> IndexSummary:
         index = tables.create(connection, job)
         with long_transaction(connection):
             left = index.execute(connection, "unindexed").fetchall()
-    words = sum(size for _, size in left)
+    words, documents = sum(size for _, size in left), sum(size > 0 for _, size in left)
     if left:
         _add(url, index, left, threads, lambda done: progress("Encoding", done, words))
     progress("Indexing", 0, None)
@@ -32,9 +32,9 @@ def build(url: str, job: str, threads: int, progress: Progress) -> IndexSummary:
             raise SensesError("Another command has just removed this job or its index.")
         tables.index_vectors(connection, home[0])
         [(passages,)] = index.execute(connection, "finish")
-        if left:
+        if documents:
             index.execute(connection, "vacuum")
-    return IndexSummary(job, len(left), words, passages, round(time.monotonic() - began, 2))
+    return IndexSummary(job, documents, words, passages, round(time.monotonic() - began, 2))
 
 
 def _add(

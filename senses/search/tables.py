@@ -78,6 +78,11 @@ def index_vectors(connection: Connection, job: int) -> None:
             connection.execute(_JOBS["drop_index_if_unused"].format(table=table, index=old))
 
 
+def vacuum(connection: Connection, job: int) -> None:
+    if index := find(connection, job):
+        index.execute(connection, "vacuum")
+
+
 def remove(connection: Connection, name: str) -> None:
     with long_transaction(connection):
         connection.execute(_SQL["hold_job"], [name])

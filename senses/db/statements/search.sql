@@ -28,7 +28,7 @@ ALTER TABLE {posting} REPLICA IDENTITY FULL, ALTER postings SET STATISTICS 0, AL
 -- The documents that have no passage yet, with their words. Blank ones never get one.
 SELECT d.id, d.words FROM senses.search_index i JOIN senses.job j ON j.id = i.job
 JOIN senses.document d ON d.shelf = j.shelf AND d.job = j.id
-WHERE i.id = {index} AND d.words > 0 AND NOT EXISTS (SELECT FROM {passage} WHERE document = d.id) ORDER BY d.id;
+WHERE i.id = {index} AND NOT EXISTS (SELECT FROM {passage} WHERE document = d.id) ORDER BY d.id;
 
 -- name: home
 SELECT j.id, j.shelf FROM senses.search_index i JOIN senses.job j ON j.id = i.job WHERE i.id = {index};
