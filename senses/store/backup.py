@@ -23,6 +23,7 @@ from senses.errors import InputError
 from senses.jobs import ledger
 from senses.runtime.folders import replacing
 from senses.runtime.progress import Progress
+from senses.search import tables as search_tables
 from senses.vectors import models
 
 _MANIFEST = "manifest.json"
@@ -195,5 +196,7 @@ def _index(connection: Connection, progress: Progress) -> None:
         if kind == "job":
             ledger.publish(connection, id)
             ledger.index_passages(connection, id)
+        elif kind == "search":
+            search_tables.publish(connection, id)
         else:
             models.publish(connection, id)
