@@ -1,0 +1,46 @@
+"""Turning each error into an answer: a page for a browser, and JSON for everything else."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+from typing import Any
+
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from senses.errors import DatabaseError, InputError, NotFoundError, SensesError
+from senses.web.api.answers import Json
+
+KINDS = (HTTPException, RequestValidationError, SensesError, Exception)
+_STATUSES = {NotFoundError: 404, InputError: 422, DatabaseError: 503, SensesError: 409}
+
+
+def explain(request: Request, error: Exception) -> Response:
+    status, message = _describe(request, error)
+    headers = error.headers if isinstance(error, HTTPException) else None
+    return Json({"error": message}, status, headers)
+
+
+def _describe(request: Request, error: Exception) -> tuple[int, str]:
+    if isinstance(error, RequestValidationError):
+        faults = error.errors()
+        is_large = any(fault["type"] in ("too_long", "string_too_long") for fault in faults)
+        return 413 if is_large else 422, " ".join(map(_fault, faults[:3]))
+    if isinstance(error, HTTPException):
+        if error.detail != HTTPStatus(error.status_code).phrase:
+            return error.status_code, error.detail
+        return error.status_code, f"There is no {request.method} at this address. /docs lists them."
+    for kind, status in _STATUSES.items():
+        if isinstance(error, kind):
+            return status, str(error)
+    return 500, "The server failed. Its log has the cause."
+
+
+def _fault(fault: Mapping[str, Any]) -> str:
+    """Name the field and the rule. The value isn't quoted, as it may be huge."""
+    if fault["type"] == "json_invalid":
+        return f"The body isn't valid JSON: {fault['ctx']['error']}."
+    if not (field := ".".join(str(part)[:40] for part in fault["loc"][1:])):
+        return "The body must be a JSON object, sent with `Content-Type: application/json`."
+    return f"`{field}`: {fault['msg']}."

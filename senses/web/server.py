@@ -1,0 +1,55 @@
+"""Running the application with uvicorn."""
+
+import socket
+
+import uvicorn
+
+from senses.errors import InputError
+from senses.store.facade import Store
+from senses.web.app import create_app
+from senses.web.settings import Settings
+
+_GRACE = 10  # seconds for the requests under way when the server is stopped
+
+
+def bound_socket(settings: Settings) -> socket.socket:
+    """Take the port before anything slow is loaded, so that a clash is reported at once."""
+    listener = socket.socket(socket.AF_INET6 if ":" in settings.host else socket.AF_INET)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except (OSError, TypeError) as error:
+        listener.close()
+        cause = getattr(error, "strerror", error)
+        raise InputError(
+            f"Can't listen on {settings.host}, port {settings.port}: {cause}. "
+            "Choose another --port or --host."
+        ) from None
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def warm(store: Store) -> None:
+    """Load the default method and the encoder, so that the first request is as quick as the rest."""
+    store.tag("The dogs sat on the bank.", top=2)
+    store.embed(["A dog."])
+
+
+def create_server(store: Store, settings: Settings) -> uvicorn.Server:
+    """Requests aren't logged, since their addresses hold users' text."""
+    return uvicorn.Server(
+        uvicorn.Config(
+            create_app(store, settings),
+            ws="none",
+            lifespan="off",
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,  # longer than clients and proxies keep theirs
+            timeout_graceful_shutdown=_GRACE,
+        )
+    )
