@@ -199,12 +199,26 @@ class Tagging(Loading):
         treebank: StrPath | None = None,
         text: Sequence[StrPath] = (),
         words: int = TAUGHT_WORDS,
+        job: str | None = None,
     ) -> str:
         """Write weights for a method, and return their digest. Run again, a stopped run goes on.
 
         With only `data`, tagged XML, it adapts the shipped weights. Otherwise it starts afresh, on
         SemCor, tagged `glosses`, a `treebank`, and so many `words` of `text` as `accurate` labels them.
+        With `job`, it learns from that job's corrections and pins.
         """
+        if job is not None:
+            from senses.tuning import corrected
+
+            if data or encoder or epochs or glosses or treebank or text or semcor != 1:
+                raise InputError(
+                    "--job learns from a job's corrections, and takes no other data or settings."
+                )
+            job = arguments.text(job, "job")
+            with folders.replacing(arguments.path(output, "output")) as staging:
+                weights = corrected.tune(self._derived, job, method, self.progress)
+                staging.write_bytes(weights.content)
+            return weights.digest
         try:
             from senses.tuning import recipes
         except ModuleNotFoundError as error:

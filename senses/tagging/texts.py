@@ -16,6 +16,7 @@ from senses.wsd.choices import annotated, likeliest
 from senses.wsd.sections import section_bounds
 
 _MARKED = re.compile(r"<b>\s*(.*?)\s*</b>", re.DOTALL)
+_SHARED_FIELDS = RankedAnnotation._fields.index("alternatives")
 
 
 def tag(
@@ -42,7 +43,7 @@ def tag(
             ranked = [
                 _alternative(annotator, *pair) for pair in likeliest(found, choices, word, top)
             ]
-            results[text].append(RankedAnnotation._make([*row, ranked]))
+            results[text].append(RankedAnnotation._make([*row[:_SHARED_FIELDS], ranked]))
     return results
 
 
@@ -128,6 +129,6 @@ def _rows(
                 sentences + sentence, token - first_token, start - shift, end - shift,
                 tokens.text[start:end], lemma, pos, synset, key, confidence, definition,
             )  # fmt: skip
-            yield i, Annotation._make(row)
+            yield i, Annotation(*row)
         if token_bounds[part] < token_bounds[part + 1]:
             sentences += int(tokens.sentences[token_bounds[part + 1] - 1]) + 1

@@ -73,7 +73,9 @@ def places(synsets: Sequence[Synset], relations: Sequence[Relation]) -> Iterator
     for i in members:
         for ancestor in climb(i).keys() - {i}:
             below[ancestor].append(i)
-    deepest = {pos: max(depth[i] for i in members if synsets[i].pos == pos) for pos in "nv"}
+    deepest = {
+        pos: max((depth[i] for i in members if synsets[i].pos == pos), default=0) for pos in "nv"
+    }
     deepest["v"] += 1  # verbs hang from a virtual root
     for i, synset in enumerate(synsets):
         if synset.pos not in "nv":
