@@ -24,7 +24,7 @@ class _Shape(NamedTuple):
     named: int  # those up to the last that isn't empty
 
 
-def read(text: Text, options: ReadOptions) -> Iterator[Record]:
+def read(text: Text, options: ReadOptions, *, is_ragged: bool = False) -> Iterator[Record]:
     csv.field_size_limit(LONGEST_DOCUMENT)
     lines = text.lines()
     # Of a live stream, only the lines that have arrived may be looked at.
@@ -45,7 +45,7 @@ def read(text: Text, options: ReadOptions) -> Iterator[Record]:
     else:
         rows = _quoted(lines, shape)
     ahead = len(_rough_rows(head, shape.delimiter)) if text.is_live else records.SAMPLE
-    return headers.named(rows, options, ahead=ahead)
+    return headers.named(rows, options, ahead=ahead, is_ragged=is_ragged)
 
 
 def _rough_rows(head: Sequence[str], delimiter: str) -> list[list[str]]:

@@ -1,7 +1,7 @@
 """Synset vectors for a model of words: the mean over each definition, as in the MSSA paper."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 from scipy import sparse
@@ -15,8 +15,15 @@ from senses.runtime.arrays import Array, offsets_of
 _SQL = statements("models")
 
 
-def gloss_averages(connection: Connection, model: int, stop_words: Collection[str]) -> Array:
-    """Return (synsets, dimensions); a definition with no known word gets zeros."""
+def gloss_averages(
+    connection: Connection,
+    model: int,
+    stop_words: Collection[str],
+    definitions: Iterable[str] | None = None,
+) -> Array:
+    """Return a row a definition, by default a synset's. One with no known word gets zeros."""
+    if definitions is None:
+        definitions = (text for (text,) in connection.execute(_SQL["definitions"]))
     stops = frozenset(stop_words)
     glosses = [
         [
@@ -25,7 +32,7 @@ def gloss_averages(connection: Connection, model: int, stop_words: Collection[st
             if run not in stops
             for part in re.split(r"\d+", run)
         ]
-        for (text,) in connection.execute(_SQL["definitions"])
+        for text in definitions
     ]
     vocabulary = sorted({word for gloss in glosses for word in gloss})
     table = partitions.table("word_vector", model)

@@ -12,7 +12,7 @@ from senses.wordnet import offsets
 LONGEST = 500  # characters of a key, which must fit an index
 _SENSE_KEY = re.compile(r"(.+)%[1-5]:\d\d:\d\d:.*")
 _SENSE_NUMBER = re.compile(r"(.+)#[nvasr]#\d+")
-_SYNSET_NAME = re.compile(r".+\.[nvasr]\.\d+")
+_SYNSET_NAME = re.compile(r".+\.[nvasr]\.\d+|i\d+|oewn-\d{8}-[nvasr]")
 _CONCEPT = re.compile(r"/c/([\w-]+)/(.+)")  # ConceptNet Numberbatch's /c/en/dog
 _TAGGED = re.compile(
     r"(.+)[_|](?:NOUN|VERB|ADJ|ADV|PROPN|NUM|ADP|AUX|DET|PRON|PART|INTJ|[CS]?CONJ|SYM|PUNCT|X)"

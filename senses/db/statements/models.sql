@@ -7,10 +7,10 @@ SELECT id, name, kind, dimensions, digest FROM senses._model_named(%s);
 SELECT FROM senses.model WHERE name = %s;
 
 -- name: synset_names
-SELECT ARRAY(SELECT name FROM senses.synset ORDER BY id);
+SELECT ARRAY(SELECT name FROM senses._synset_slots ORDER BY id);
 
 -- name: count_synsets
-SELECT count(*) FROM senses.synset;
+SELECT max(id) + 1 FROM senses.synset;
 
 -- name: new_id
 SELECT nextval(pg_get_serial_sequence('senses.model', 'id'));
@@ -59,7 +59,7 @@ SELECT word, synset, embedding::{pgvector}.halfvec({dimensions}) AS embedding, c
 SELECT id, embedding FROM {table};
 
 -- name: definitions
-SELECT definition FROM senses.synset ORDER BY id;
+SELECT definition FROM senses._synset_slots ORDER BY id;
 
 -- name: vectors_of_words
 SELECT place::int - 1, embedding
