@@ -1,7 +1,7 @@
 """The rows that `Store` returns. Most mirror a view or a function of the same columns in SQL."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 
 class Annotation(NamedTuple):
@@ -25,21 +25,17 @@ class Alternative(NamedTuple):
     definition: str
 
 
-class RankedAnnotation(NamedTuple):
-    """An `Annotation` with the word's likeliest senses, the chosen one first."""
+if TYPE_CHECKING:
 
-    sentence: int
-    token_index: int
-    start_char: int
-    end_char: int
-    word: str
-    lemma: str
-    pos: str
-    synset: str
-    sense_key: str
-    confidence: float | None
-    definition: str
-    alternatives: list[Alternative]
+    class RankedAnnotation(Annotation):
+        alternatives: list[Alternative]
+
+else:  # a subclass of a named tuple can't add a field
+    RankedAnnotation = NamedTuple(
+        "RankedAnnotation",
+        [*Annotation.__annotations__.items(), ("alternatives", list[Alternative])],
+    )
+    RankedAnnotation.__doc__ = "An `Annotation` with its likeliest senses, the chosen one first."
 
 
 class WordSense(NamedTuple):
@@ -110,6 +106,7 @@ class ConcordanceLine(NamedTuple):
     after: str
     confidence: float | None
     synset: str
+    origin: str
 
 
 class FoundDocument(NamedTuple):
@@ -144,6 +141,51 @@ class Difference(NamedTuple):
     per_million_b: float
     log_likelihood: float
     definition: str | None  # a lexname has none
+
+
+class Collocate(NamedTuple):
+    synset: str
+    count: int  # type: ignore[assignment]  # sentences that have both
+    log_dice: float
+    log_likelihood: float
+    nearby: int  # its uses in those sentences
+    expected: float  # how many of those chance would give
+    uses: int  # in all sentences
+    definition: str
+
+
+class TrendPoint(NamedTuple):
+    """`low` and `high` bound `per_million` with 95% confidence."""
+
+    value: str
+    count: int  # type: ignore[assignment]
+    words: int
+    per_million: float
+    low: float
+    high: float
+    documents: int
+    synset: str
+
+
+class SenseShare(NamedTuple):
+    """`low` and `high` bound `share` with 95% confidence."""
+
+    value: str
+    synset: str
+    count: int  # type: ignore[assignment]
+    total: int  # uses of the word
+    share: float
+    low: float
+    high: float
+    definition: str
+
+
+class MetadataField(NamedTuple):
+    field: str
+    type: str
+    documents: int
+    distinct_values: int
+    example: str
 
 
 class Job(NamedTuple):

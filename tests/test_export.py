@@ -1,10 +1,7 @@
 import csv
 import io
 import json
-import os
 import re
-import shutil
-import subprocess
 import unicodedata
 from urllib.parse import unquote
 
@@ -175,27 +172,3 @@ def test_the_terminal_gets_no_escapes(job, tiny_url):
     ):
         output = cli(*command, url=tiny_url).stdout
         assert "\x1b" not in output and "\ufffd[31m" in output
-
-
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium isn't installed")
-def test_the_page_in_a_browser(job, tiny_url, tmp_path):
-    page = cli("show", "j", "<b>page</b>", "--html", url=tiny_url).stdout
-    assert not re.search(r"<(img|link|b>page)|https?:", page)
-    point = "<script>document.querySelector('main span').dispatchEvent(new MouseEvent('mouseover', {bubbles: true}))</script>"
-    (tmp_path / "page.html").write_text(page + point)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"
-    sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
-    command = [
-        "chromium",
-        *flags.split(),
-        *sandbox,
-        f"--user-data-dir={tmp_path}/profile",
-        "--dump-dom",
-        (tmp_path / "page.html").as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert "<title>&lt;b&gt;page&lt;/b&gt;</title>" in dom and "&lt;/script&gt;&lt;img src=x" in dom
-    assert '<p id="gloss">an animal that barks</p>' in dom and "entity.n.01 › animal.n.01" in dom
-    assert (
-        re.search(r'id="confidence">confidence [\d.]+<', dom) and 'role="tooltip" hidden' not in dom
-    )

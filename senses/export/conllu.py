@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow
 from pyarrow import compute
 
+from senses.annotations.layout import ORIGINS
 from senses.annotations.reading import StoredDocuments
 from senses.export.strings import joined, mapped, sense_table
 from senses.runtime.arrays import Array, kernel
@@ -59,6 +60,7 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
     spaced = np.append(opens[1:] | (starts[1:] > ends[:-1]), True)[: len(starts)]
     sensed = annotations >= 0
     forms = mapped(block.cut(starts, ends), _form)
+    origins = pyarrow.array(["", *(f"|Origin={origin}" for origin in ORIGINS[1:])])
     lines = joined(
         np.arange(len(starts)) - np.repeat(firsts, np.diff(bounds)) + 1,
         "\t",
@@ -69,6 +71,7 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
         mapped(np.append(block.confidences, np.nan), _confidence).take(
             annotations % (len(block.senses) + 1)
         ),
+        origins.take(np.append(block.origins, 0)[annotations]),
         compute.if_else(sensed & ~spaced, "|SpaceAfter=No\n", "\n"),
     )
     text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))

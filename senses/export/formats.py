@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from typing import IO, Any
 
-import numpy as np
 import orjson
 import pyarrow
 from pyarrow import compute, csv, parquet
 
-from senses.annotations.reading import StoredDocuments, in_sections, read_job
+from senses.annotations.layout import ORIGINS
+from senses.annotations.reading import NO_DOCUMENTS, StoredDocuments, in_sections, read_job
 from senses.db.statements import statements
 from senses.errors import InputError
 from senses.export import conllu, strings
@@ -19,10 +19,6 @@ from senses.wordnet import offsets
 
 FORMATS = ("jsonl", "csv", "parquet", "conllu", "mssa")
 Formatter = Callable[[StoredDocuments], Any]
-_NONE = np.zeros(0, np.int64)
-_NO_DOCUMENTS = StoredDocuments._make(
-    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0), 0, 0]
-)
 
 
 def export(derived: DerivedTables, job: str, format: str, output: IO[bytes]) -> int:
@@ -41,12 +37,12 @@ def export(derived: DerivedTables, job: str, format: str, output: IO[bytes]) -> 
 
     if format == "parquet":
         table = _tables(derived, job)
-        with parquet.ParquetWriter(output, table(_NO_DOCUMENTS).schema) as writer:
+        with parquet.ParquetWriter(output, table(NO_DOCUMENTS).schema) as writer:
             for part in thread_map(table, blocks()):
                 writer.write_table(part)
     elif format == "csv":
         table = _tables(derived, job, strings.spreadsheet_safe)
-        output.write(_csv(table(_NO_DOCUMENTS), header=True))
+        output.write(_csv(table(NO_DOCUMENTS), header=True))
         for part in thread_map(lambda block: _csv(table(block), header=False), blocks()):
             output.write(part)
     else:
@@ -91,6 +87,7 @@ def _json_lines(derived: DerivedTables, job: str) -> Formatter:
         escaped = compute.replace_substring(column, "\\", "\\\\")  # they hold no controls
         fields += [f',"{name}":"', compute.replace_substring(escaped, '"', '\\"'), '"']
     senses = joined(*fields, ',"confidence":')
+    origins = pyarrow.array([f',"origin":"{origin}"' for origin in ORIGINS])
 
     def lines(block: StoredDocuments) -> Any:
         openings = [_json({"job": job, "document": name})[:-1] for name in block.names]
@@ -99,7 +96,8 @@ def _json_lines(derived: DerivedTables, job: str) -> Formatter:
             *(',"sentence":', block.sentences, ',"token_index":', block.tokens),
             *(',"start_char":', block.starts, ',"end_char":', block.ends),
             *(',"word":', mapped(block.words(), _json), senses.take(block.senses)),
-            mapped(block.confidences, lambda confidence: _json(confidence) + "}\n"),
+            mapped(block.confidences, _json),
+            *(origins.take(block.origins), "}\n"),
         )
 
     return lines
@@ -125,6 +123,7 @@ def _tables(
                 "word": guarded(words.dictionary).take(words.indices),
                 **{name: column.take(block.senses) for name, column in senses.items()},
                 "confidence": pyarrow.array(block.confidences, from_pandas=True),
+                "origin": pyarrow.array(ORIGINS).take(block.origins),
             }
         )
 

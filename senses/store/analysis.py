@@ -1,7 +1,98 @@
-"""Collocates and trends."""
+"""Collocates, trends and their plots, and the metadata that they group documents by."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from senses import results
+from senses.db.statements import statements
+from senses.store.arguments import count, number, optional_count, optional_text, text
 from senses.store.client import Client
+from senses.store.job_queries import metadata_filter
+
+_SQL = statements("job_queries")
+
+
+def _grouping(step: float | None, period: str | None) -> tuple[float | None, str | None]:
+    return None if step is None else number(step, "step"), optional_text(period, "period")
+
+
+def _choosing(
+    min_confidence: float, metadata: Mapping[str, Any] | None
+) -> tuple[float, str | None]:
+    return number(min_confidence, "min_confidence"), metadata_filter(metadata)
 
 
 class Analysis(Client):
-    pass
+    def collocates(
+        self,
+        synset: str,
+        job: str,
+        k: int | None = None,
+        *,
+        below: bool = False,
+        measure: str = "log_dice",
+        min_count: int = 1,
+        pos: str | None = None,
+        under: str | None = None,
+        min_confidence: float = 0,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> list[results.Collocate]:
+        """List the synsets that share sentences with a synset, the strongest first.
+
+        The `measure` is log_dice, log_likelihood or count. `pos` and `under` narrow the collocates.
+
+        >>> [row.synset for row in store.collocates("terrier.n.01", "examples") if "bark" in row.synset]
+        ['bark.v.04']
+        """
+        names = (text(synset, "synset"), text(job, "job"), optional_count(k, "k"), bool(below))
+        ranking = (text(measure, "measure"), count(min_count, "min_count"))
+        kinds = (optional_text(pos, "pos"), optional_text(under, "under"))
+        given = (*names, *ranking, *kinds, *_choosing(min_confidence, metadata))
+        return self._rows(results.Collocate, _SQL["collocates"], *given)
+
+    def trend(
+        self,
+        synset: str,
+        job: str,
+        by: str,
+        *,
+        below: bool = True,
+        step: float | None = None,
+        period: str | None = None,
+        min_confidence: float = 0,
+        metadata: Mapping[str, Any] | None = None,
+        clustered: bool = True,
+    ) -> list[results.TrendPoint]:
+        """Give the rate of a synset, with what lies below it, for each value of the field `by`.
+
+        `step=10` groups years by decade, and a `period` of year, month or day groups dates.
+
+        >>> [row.value for row in store.trend("dog.n.01", "examples", "document") if row.count]
+        ['river.txt']
+        """
+        names = (text(synset, "synset"), text(job, "job"), text(by, "by"), bool(below))
+        given = (*names, *_grouping(step, period), *_choosing(min_confidence, metadata))
+        return self._rows(results.TrendPoint, _SQL["trend"], *given, bool(clustered))
+
+    def sense_shares(
+        self,
+        word: str,
+        job: str,
+        by: str,
+        *,
+        pos: str | None = None,
+        step: float | None = None,
+        period: str | None = None,
+        min_confidence: float = 0,
+        metadata: Mapping[str, Any] | None = None,
+        clustered: bool = True,
+    ) -> list[results.SenseShare]:
+        """Divide a word's uses among its senses, for each value of the field `by`."""
+        names = (text(word, "word"), text(job, "job"), text(by, "by"), optional_text(pos, "pos"))
+        given = (*names, *_grouping(step, period), *_choosing(min_confidence, metadata))
+        return self._rows(results.SenseShare, _SQL["sense_shares"], *given, bool(clustered))
+
+    def metadata_fields(self, job: str) -> list[results.MetadataField]:
+        """List the fields of a job's metadata."""
+        query = "SELECT * FROM senses.metadata_fields(%s)"
+        return self._rows(results.MetadataField, query, text(job, "job"))

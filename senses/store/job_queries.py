@@ -1,6 +1,6 @@
 """Queries about jobs and what they stored. Nothing here computes what SQL already does."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from psycopg import sql
@@ -18,13 +18,24 @@ def _listed(synsets: str | Iterable[str]) -> list[str]:
     return [synsets] if isinstance(synsets, str) else texts(synsets, "synsets")
 
 
-def _filter(metadata: Mapping[str, Any] | None) -> str | None:
-    """Write metadata as a job stores it."""
-    from senses.annotations.metadata import to_json
-
+def metadata_filter(metadata: Mapping[str, Any] | None) -> str | None:
+    """Write a filter on metadata as the JSON that the SQL functions take."""
     if metadata is not None and not isinstance(metadata, Mapping):
         raise InputError("metadata is a mapping, such as {'year': 2020}.")
-    return to_json(metadata).decode() if metadata else None
+    if not metadata:
+        return None
+    from senses.annotations.metadata import to_json
+
+    return to_json({field: _wanted(value) for field, value in metadata.items()}).decode()
+
+
+_filter = metadata_filter
+
+
+def _wanted(value: Any) -> Any:
+    if isinstance(value, range) and value.step == 1:
+        return {"from": value.start, "to": value.stop - 1}
+    return list(value) if isinstance(value, range | Set) else value
 
 
 class JobQueries(Client):
@@ -39,13 +50,15 @@ class JobQueries(Client):
         min_confidence: float = 0,
         seed: int | None = None,
         below: bool = False,
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[results.ConcordanceLine]:
         """List uses of a synset in context: a page or, with a seed, a sample."""
-        query = "SELECT * FROM senses.concordance(%s, %s, %s, %s, %s, %s, %s, %s)"
+        query = "SELECT * FROM senses.concordance(%s, %s, %s, %s, %s, %s, %s, %s, %s::jsonb)"
         names = (text(synset, "synset"), optional_text(job, "job"))
         page = (optional_count(k, "k"), count(skip, "skip"), count(width, "width"))
         sample = (number(min_confidence, "min_confidence"), optional_count(seed, "seed", -(2**31)))
-        return self._rows(results.ConcordanceLine, query, *names, *page, *sample, bool(below))
+        filters = (bool(below), metadata_filter(metadata))
+        return self._rows(results.ConcordanceLine, query, *names, *page, *sample, *filters)
 
     def find_documents(
         self,
@@ -60,7 +73,7 @@ class JobQueries(Client):
     ) -> list[results.FoundDocument]:
         """Rank the documents that use any or all of some synsets, or what lies below them."""
         names = (_listed(synsets), optional_text(job, "job"), optional_count(k, "k"))
-        filters = (bool(match_all), number(min_confidence, "min_confidence"), _filter(metadata))
+        filters = (bool(match_all), number(min_confidence, "min_confidence"), metadata_filter(metadata))
         query = "SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s::jsonb, %s)"
         return self._rows(results.FoundDocument, query, *names, *filters, bool(below))
 
@@ -74,17 +87,18 @@ class JobQueries(Client):
         min_confidence: float = 0,
         below: bool = True,
         excluding: str | Iterable[str] = (),
+        metadata: Mapping[str, Any] | None = None,
     ) -> list[results.Passage]:
         """List each paragraph that uses any of some synsets, or what lies below them.
 
         >>> store.find_passages("dog.n.01", "examples")[0].words
         ['terriers']
         """
-        query = "SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s, %s::text[])"
         names = (_listed(synsets), optional_text(job, "job"))
         limits = (optional_count(k, "k"), count(min_hits, "min_hits"))
         filters = (number(min_confidence, "min_confidence"), bool(below), _listed(excluding or ()))
-        return self._rows(results.Passage, query, *names, *limits, *filters)
+        given = (*names, *limits, *filters, metadata_filter(metadata))
+        return self._rows(results.Passage, _SQL["find_passages"], *given)
 
     def similar_documents(
         self,
@@ -98,25 +112,28 @@ class JobQueries(Client):
         """List the documents whose senses are most like a document's."""
         query = "SELECT * FROM senses.similar_documents(%s, %s, %s, %s, %s::jsonb)"
         names = (text(job, "job"), text(document, "document"), count(k, "k"))
-        filters = (optional_text(other_job, "other_job"), _filter(metadata))
+        filters = (optional_text(other_job, "other_job"), metadata_filter(metadata))
         return self._rows(results.SimilarDocument, query, *names, *filters)
 
     def compare(
         self,
         job_a: str,
-        job_b: str,
+        job_b: str | None = None,
         *,
         by: str = "synset",
         under: str | None = None,
         word: str | None = None,
         min_confidence: float = 0,
         k: int | None = None,
+        metadata_a: Mapping[str, Any] | None = None,
+        metadata_b: Mapping[str, Any] | None = None,
     ) -> list[results.Difference]:
-        """Set two jobs side by side, the most telling difference first."""
-        given = (text(job_a, "job_a"), text(job_b, "job_b"), text(by, "by"))
+        """Set two jobs, or two parts of one, side by side, the most telling difference first."""
+        given = (text(job_a, "job_a"), optional_text(job_b, "job_b"), text(by, "by"))
         filters = (optional_text(under, "under"), optional_text(word, "word"))
-        limits = (number(min_confidence, "min_confidence"), optional_count(k, "k"))
-        return self._rows(results.Difference, _SQL["compare"], *given, *filters, *limits)
+        sure, sides = number(min_confidence, "min_confidence"), (metadata_a, metadata_b)
+        chosen = (sure, *map(metadata_filter, sides), optional_count(k, "k"))
+        return self._rows(results.Difference, _SQL["compare"], *given, *filters, *chosen)
 
     def document_text(self, job: str, document: str) -> str:
         """Return a document's text, as it was annotated."""

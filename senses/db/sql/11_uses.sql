@@ -6,27 +6,41 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT CASE WHEN below THEN id || descendants ELSE ARRAY[id] END FROM senses.synset WHERE id = $1
 $$;
 
+-- A bit for every synset, which is set for those given. Testing it takes half the time of `= ANY`.
+CREATE OR REPLACE FUNCTION senses._synset_bits(ids integer[]) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT rpad(string_agg(lpad('1', gap, '0'), '' ORDER BY id), (SELECT max(id) + 1 FROM senses.synset), '0')
+    FROM (SELECT id, id - lag(id, 1, -1) OVER (ORDER BY id) AS gap FROM unnest(ids) id) sorted
+$$;
+
 -- Where a job uses some synsets, as SQL over its shelf. GIN serves unless the shelf is still to be
 -- indexed, or the synsets are everywhere; then one scan does. `first` asks for the first rows only.
 -- `place` gives the documents' order of reading, but only to a caller that is `ordering`.
 CREATE OR REPLACE FUNCTION senses._uses_query(
-    job senses.job, wanted integer[], min_confidence float8, ordering boolean, first bigint)
+    job senses.job, wanted integer[], min_confidence float8, ordering boolean, first bigint,
+    metadata jsonb DEFAULT NULL)
 RETURNS text LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
     used integer[];
     uses float8;
     total float8 := job.annotations;
     indexed boolean := to_regclass(format('senses.passage_%s_by_synset', job.shelf)) IS NOT NULL;
-    -- In these pieces, %1$s is the shelf, %2$s the job, %3$L the synsets and %4$s the first of them.
+    is_chosen text := senses._matches_query(metadata);
+    -- In these pieces, %1$s is the shelf, %2$s the job, %3$L the synsets, %4$s the first of them,
+    -- %5$s whether the document `d` is chosen, and %6$s its place.
     walk text := '(SELECT *, document AS place FROM senses.passage_%1$s WHERE job = %2$s) p';
-    place text := 'document';
+    placed text := '(SELECT *, document AS place FROM senses.passage_%1$s
+                     WHERE synsets @> ARRAY[id] AND job + 0 = %2$s OFFSET 0) p';
     route text;
 BEGIN
-    IF ordering AND job.reordered THEN
-        walk := '(SELECT own.*, coalesce(d.place, d.id) AS place FROM senses.document_%1$s d,
+    IF ordering AND job.reordered OR is_chosen <> 'true' THEN
+        walk := '(SELECT own.*, %6$s AS place FROM senses.document_%1$s d,
                          LATERAL (SELECT * FROM senses.passage_%1$s WHERE job = %2$s AND document = d.id OFFSET 0) own
-                  WHERE d.job = %2$s) p';
-        place := '(SELECT coalesce(place, id) FROM senses.document_%1$s WHERE job = %2$s AND id = document)';
+                  WHERE d.job = %2$s AND %5$s) p';
+        placed := '(SELECT own.*, found.place
+                    FROM (SELECT * FROM senses.passage_%1$s WHERE synsets @> ARRAY[id] AND job + 0 = %2$s OFFSET 0) own,
+                         LATERAL (SELECT %6$s AS place FROM senses.document_%1$s d
+                                  WHERE d.job = %2$s AND d.id = own.document AND %5$s OFFSET 0) found) p';
     END IF;
     SELECT coalesce(array_agg(c.synset), '{}'), coalesce(sum(c.count), 0) INTO used, uses
     FROM senses._counts c WHERE c.job = ($1).id AND c.synset = ANY (wanted);
@@ -36,58 +50,116 @@ BEGIN
         WHEN cardinality(used) = 1 AND (NOT indexed OR first * total / uses < 300 * uses) THEN
             walk || ', LATERAL (SELECT %4$s AS id, p.details[unnest(array_positions(p.synsets, %4$s))] AS detail) found
                      WHERE %4$s = ANY (p.synsets)'
-        WHEN NOT indexed OR uses > total / 25 OR first * total / uses < 5 * uses THEN
-            walk || ', LATERAL (SELECT unnest(p.synsets) AS id, unnest(p.details) AS detail) found
-                     WHERE found.id = ANY (%3$L::integer[])'
-        ELSE 'unnest(%3$L::integer[]) id,
-              LATERAL (SELECT *, ' || place || ' AS place FROM senses.passage_%1$s
-                       WHERE synsets @> ARRAY[id] AND job + 0 = %2$s OFFSET 0) p,
+        -- For several synsets it tests some 70, if two cores share the work.
+        WHEN NOT indexed OR cardinality(used) > 1 AND uses > total / 70 OR first * total / uses < 5 * uses THEN
+            '(SELECT p.place, p.document, p.start_char, p.sentence, unnest(p.synsets) AS id, unnest(p.details) AS detail
+              FROM ' || walk || ') p, LATERAL (SELECT p.id, p.detail) found
+             WHERE get_bit(B' || quote_literal(senses._synset_bits(used)) || ', found.id) = 1'
+        ELSE 'unnest(%3$L::integer[]) id, LATERAL ' || placed || ',
               LATERAL (SELECT id, p.details[unnest(array_positions(p.synsets, id))] AS detail) found WHERE true' END;
     RETURN format(
-        'SELECT %s, u.place::float8, u.document, u.passage + a.start, u.passage + a.start + a.length, u.id,
-                a.member, a.confidence
-         FROM (SELECT p.place, p.document, p.start_char AS passage, found.* FROM %s) u, senses._annotation(u.detail) a
+        'SELECT %s AS job, u.place::float8, u.document, u.passage + a.start AS start_char,
+                u.passage + a.start + a.length AS end_char, u.id AS synset, a.member, a.confidence,
+                u.sentence + a.sentence AS sentence, u.detail
+         FROM (SELECT p.place, p.document, p.start_char AS passage, p.sentence, found.* FROM %s) u,
+              senses._annotation(u.detail) a
          WHERE coalesce(a.confidence, 1) >= %L %s',
-        job.id, format(route, job.shelf, job.id, used, used[1]), coalesce(min_confidence, 0),
-        'ORDER BY u.place, u.passage, a.start LIMIT ' || first);
+        job.id,
+        format(route, job.shelf, job.id, used, used[1], is_chosen,
+               CASE WHEN job.reordered THEN 'coalesce(d.place, d.id)' ELSE 'd.id' END),
+        coalesce(min_confidence, 0), 'ORDER BY u.place, u.passage, a.start LIMIT ' || first);
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._uses(
-    jobs integer[], wanted integer[], min_confidence float8, ordering boolean DEFAULT false, first bigint DEFAULT NULL)
+    jobs integer[], wanted integer[], min_confidence float8, ordering boolean DEFAULT false, first bigint DEFAULT NULL,
+    metadata jsonb DEFAULT NULL)
 RETURNS TABLE (job integer, place float8, document integer, start_char integer, end_char integer, synset integer,
-    member integer, confidence float8)
+    member integer, confidence float8, sentence integer, detail bigint)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET enable_seqscan = off AS $$
 DECLARE
     one senses.job;
     found_rows bigint;
 BEGIN
     FOR one IN SELECT * FROM senses.job WHERE id = ANY (jobs) AND name IS NOT NULL ORDER BY id LOOP
-        RETURN QUERY EXECUTE senses._uses_query(one, wanted, min_confidence, ordering, first);
+        RETURN QUERY EXECUTE senses._uses_query(one, wanted, min_confidence, ordering, first, metadata);
         GET DIAGNOSTICS found_rows = ROW_COUNT;
         first := first - found_rows;
         EXIT WHEN first = 0;
     END LOOP;
 END $$;
 
+-- The same uses, summed by document. `weight` adds up their confidences, and `surest` is the greatest
+-- of them in thousandths, above 32 bits that hold 2^31 - 1 less its start.
+CREATE OR REPLACE FUNCTION senses._uses_by_document(jobs integer[], wanted integer[], min_confidence float8)
+RETURNS TABLE (job integer, document integer, hits bigint, weight float8, surest bigint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET enable_seqscan = off SET enable_sort = off AS $$
+DECLARE
+    one senses.job;
+BEGIN
+    FOR one IN SELECT * FROM senses.job WHERE id = ANY (jobs) AND name IS NOT NULL LOOP
+        RETURN QUERY EXECUTE format(
+            'SELECT %s, document, count(*), sum(sure) / 1000::float8, max((sure::bigint << 32) + (2147483647 - start_char))
+             FROM (SELECT *, (coalesce(confidence, 1) * 1000)::integer AS sure FROM (%s) uses) u GROUP BY document',
+            one.id, senses._uses_query(one, wanted, min_confidence, false, NULL));
+    END LOOP;
+END $$;
+
+-- How often the chosen documents use each synset. The stored counts know neither documents nor
+-- confidence, so a filter on either costs a scan. A synset may have several rows, which add up.
+CREATE OR REPLACE FUNCTION senses._chosen_counts(job senses.job, metadata jsonb, min_confidence float8)
+RETURNS TABLE (synset integer, count bigint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 50000 SET jit = off SET enable_seqscan = off AS $$
+DECLARE
+    is_chosen text := senses._matches_query(metadata);
+BEGIN
+    IF is_chosen = 'true' AND coalesce(min_confidence, 0) <= 0 THEN
+        RETURN QUERY SELECT c.synset, c.count FROM senses._count_changes c WHERE c.job = ($1).id;
+    ELSE
+        RETURN QUERY EXECUTE format(
+            'SELECT id, count(*)
+             FROM (SELECT unnest(synsets) AS id %4$s FROM senses.passage_%1$s
+                   WHERE job = %2$s AND (%3$s OR document IN (
+                       SELECT id FROM senses.document_%1$s d WHERE job = %2$s AND %6$s))) u %5$s
+             GROUP BY id',
+            job.shelf, job.id, (is_chosen = 'true')::text,
+            CASE WHEN min_confidence > 0 THEN ', unnest(details) AS detail' END,
+            CASE WHEN min_confidence > 0
+                 THEN format(', senses._annotation(detail) a WHERE coalesce(a.confidence, 1) >= %L', min_confidence) END,
+            is_chosen);
+    END IF;
+END $$;
+
+-- Where the chosen documents use a word, in any of its senses.
+CREATE OR REPLACE FUNCTION senses._word_uses(job integer, word text, min_confidence float8, metadata jsonb)
+RETURNS TABLE (document integer, synset integer) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT u.document, s.id
+    FROM senses._form(word) form, senses._senses(form) s
+    JOIN senses.sense own ON own.sense_key = s.sense_key COLLATE "C",
+    senses._uses(ARRAY[$1], ARRAY[s.id], min_confidence, metadata => $4) u
+    WHERE u.member = own.member
+$$;
+
 CREATE OR REPLACE FUNCTION senses.concordance(
     synset text, job text DEFAULT NULL, k integer DEFAULT 20, skip integer DEFAULT 0, width integer DEFAULT 40,
-    min_confidence float8 DEFAULT 0, seed integer DEFAULT NULL, below boolean DEFAULT false)
+    min_confidence float8 DEFAULT 0, seed integer DEFAULT NULL, below boolean DEFAULT false,
+    metadata jsonb DEFAULT NULL)
 RETURNS TABLE (job text, document text, start_char integer, end_char integer, before text, word text,
-    after text, confidence float8, synset text)
+    after text, confidence float8, synset text, origin text)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT (SELECT name FROM senses.job WHERE id = u.job),
            (SELECT name FROM senses.document d
             WHERE d.shelf = (SELECT shelf FROM senses.job WHERE id = u.job) AND d.job = u.job AND d.id = u.document),
            u.start_char, u.end_char, left(line, lead), substr(line, lead + 1, u.end_char - u.start_char),
            substr(line, lead + 1 + u.end_char - u.start_char), u.confidence,
-           (SELECT name FROM senses.synset WHERE id = u.synset)
+           (SELECT name FROM senses.synset WHERE id = u.synset), senses._origin(u.detail)
     FROM (SELECT * FROM senses._uses(senses._jobs($2), senses._family(senses._synset_id($1), below),
-                                     min_confidence, seed IS NULL, CASE WHEN seed IS NULL THEN k::bigint + skip END)
+                                     min_confidence, seed IS NULL, CASE WHEN seed IS NULL THEN k::bigint + skip END,
+                                     $9)
           ORDER BY hashint8extended((document::bigint << 32) + start_char, seed), job, place, start_char
           LIMIT k OFFSET skip) u,
          least(u.start_char, greatest(width, 0)) lead,
          senses._excerpt(u.job, u.document, u.start_char - lead, u.end_char + greatest(width, 0)) line
 $$;
-COMMENT ON FUNCTION senses.concordance IS
+COMMENT ON FUNCTION senses.concordance(text, text, integer, integer, integer, float8, integer, boolean, jsonb) IS
     'Uses of a synset, and perhaps of those below it, in context: a page in the corpus''s order or, '
-    'with a seed, of a random order.';
+    'with a seed, of a random order. metadata filters the documents.';

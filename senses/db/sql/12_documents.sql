@@ -8,11 +8,8 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
     WITH term AS MATERIALIZED (
         SELECT DISTINCT senses._synset_id(name) AS id FROM unnest(synsets) name
     ), matched AS (
-        -- The surest use, packed as confidence and place, gives the snippet.
-        SELECT u.job, term.id AS term, u.document, count(*) AS hits, sum(coalesce(u.confidence, 1)) AS weight,
-               max(((coalesce(u.confidence, 1) * 1000)::bigint << 32) + (2147483647 - u.start_char)) AS surest
-        FROM term, senses._uses(senses._jobs($2), senses._family(term.id, below), min_confidence) u
-        GROUP BY 1, 2, 3
+        SELECT term.id AS term, u.*
+        FROM term, senses._uses_by_document(senses._jobs($2), senses._family(term.id, below), min_confidence) u
     ), weighted AS (
         SELECT *, count(*) OVER (PARTITION BY job, term) AS spread FROM matched
     ), ranked AS (
@@ -24,11 +21,11 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
         FROM weighted m JOIN senses.job j ON j.id = m.job
         CROSS JOIN LATERAL (SELECT * FROM senses.document
                             WHERE shelf = j.shelf AND job = m.job AND id = m.document OFFSET 0) d
-        WHERE $6 IS NULL OR d.metadata @> $6
+        WHERE senses._matches(d.name, d.metadata, $6, (SELECT senses._filter($6)))
         GROUP BY 1, 2, 3, 4 HAVING NOT match_all OR count(*) = (SELECT count(*) FROM term)
         ORDER BY score DESC, 3, 4 LIMIT k
     )
-    -- The snippet leaves out the words that its ends cut through.
+    -- The snippet lies around the surest use, and leaves out the words that its ends cut through.
     SELECT job_name, name, score, hits, btrim(regexp_replace(regexp_replace(
         line, CASE WHEN place > 60 THEN '^\S{0,30} ' ELSE '^' END, ''),
         CASE WHEN length(line) = least(place, 60) + 80 THEN ' \S{0,30}$' ELSE '$' END, ''))
@@ -65,12 +62,12 @@ BEGIN
         -- The index holds the vectors' signs; its candidates are then ranked exactly.
         RETURN QUERY EXECUTE format(
             'SELECT name, senses._cosine(coalesce(embedding, senses._document_vector(job, id)), $1) FROM (
-                 SELECT job, id, name, embedding FROM senses.document_%s
-                 WHERE job = %s AND signs IS NOT NULL AND ($6 IS NULL OR metadata @> $6)
+                 SELECT job, id, name, embedding FROM senses.document_%s d
+                 WHERE job = %s AND signs IS NOT NULL AND %s
                  ORDER BY signs OPERATOR(pgvector.<~>) $5 LIMIT 100 + 10::bigint * $2) near
              WHERE (job, id) <> ($3, $4) ORDER BY 2 DESC, 1 LIMIT $2',
-            (SELECT shelf FROM senses.job WHERE id = searched), searched)
-        USING self.embedding, k, home, self.id, self.signs, filter;
+            (SELECT shelf FROM senses.job WHERE id = searched), searched, senses._matches_query(filter))
+        USING self.embedding, k, home, self.id, self.signs;
     END IF;
 END $$;
 
@@ -82,4 +79,4 @@ RETURNS TABLE (job text, document text, score float8) LANGUAGE sql STABLE PARALL
 $$;
 COMMENT ON FUNCTION senses.similar_documents IS
     'The k documents, of the same or of another job, whose senses are most like a document''s; perhaps only '
-    'those whose metadata contains some JSON.';
+    'those whose metadata passes a filter.';

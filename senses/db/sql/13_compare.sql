@@ -1,33 +1,31 @@
--- Two jobs side by side.
+-- Two jobs, or two parts of one, side by side.
+
+-- The counts of one side.
+CREATE OR REPLACE FUNCTION senses._side(job senses.job, metadata jsonb, word text, min_confidence float8)
+RETURNS TABLE (synset integer, count bigint) LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM senses._chosen_counts(job, metadata, min_confidence) WHERE word IS NULL
+    UNION ALL
+    SELECT synset, 1 FROM senses._word_uses((job).id, word, min_confidence, metadata)
+$$;
 
 CREATE OR REPLACE FUNCTION senses.compare(
-    job_a text, job_b text, by text DEFAULT 'synset', under text DEFAULT NULL, word text DEFAULT NULL,
-    min_confidence float8 DEFAULT 0)
+    job_a text, job_b text DEFAULT NULL, by text DEFAULT 'synset', under text DEFAULT NULL, word text DEFAULT NULL,
+    min_confidence float8 DEFAULT 0, metadata_a jsonb DEFAULT NULL, metadata_b jsonb DEFAULT NULL)
 RETURNS TABLE (item text, count_a bigint, count_b bigint, per_million_a float8, per_million_b float8,
     log_likelihood float8)
 LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
     WITH pair AS MATERIALIZED (
-        SELECT a.id AS a, b.id AS b, a.shelf AS shelf_a, b.shelf AS shelf_b, greatest(a.words, 1)::float8 AS words_a,
-               greatest(b.words, 1)::float8 AS words_b, senses._synset_id(under) AS top
-        FROM senses._job_id(job_a) i, senses._job_id(job_b) j, senses.job a, senses.job b
-        WHERE a.id = i AND b.id = j
-          AND CASE WHEN by IN ('synset', 'ancestor', 'lexname') THEN true
+        SELECT a, b, greatest(senses._chosen_words(a, metadata_a), 1)::float8 AS words_a,
+               greatest(senses._chosen_words(b, metadata_b), 1)::float8 AS words_b, senses._synset_id(under) AS top
+        FROM senses._job_named(job_a) a, senses._job_named(coalesce(job_b, job_a)) b
+        WHERE CASE WHEN by IN ('synset', 'ancestor', 'lexname') THEN true
                    ELSE senses._invalid('compare by synset, ancestor or lexname') END
+          AND CASE WHEN num_nonnulls(job_b, metadata_a, metadata_b) > 0 THEN true
+                   ELSE senses._invalid('compare needs a second job, or a filter on metadata for each side') END
     ), counted AS (
-        SELECT c.synset, CASE c.job WHEN a THEN c.count ELSE 0 END AS a, CASE c.job WHEN b THEN c.count ELSE 0 END AS b
-        FROM pair, LATERAL (SELECT * FROM senses._count_changes WHERE job IN (a, b) OFFSET 0) c
-        WHERE word IS NULL AND coalesce(min_confidence, 0) <= 0
-        UNION ALL  -- the stored counts know no confidence
-        SELECT u.id, (u.job = a)::integer, (u.job = b)::integer
-        FROM pair, LATERAL (SELECT job, unnest(synsets) AS id, unnest(details) AS detail FROM senses.passage
-                            WHERE shelf IN (shelf_a, shelf_b) AND job IN (a, b)) u, senses._annotation(u.detail) fields
-        WHERE word IS NULL AND min_confidence > 0 AND coalesce(fields.confidence, 1) >= min_confidence
+        SELECT c.synset, c.count AS a, 0 AS b FROM pair, senses._side(pair.a, metadata_a, word, min_confidence) c
         UNION ALL
-        SELECT s.id, (u.job = a)::integer, (u.job = b)::integer
-        FROM pair, senses._form(word) form, senses._senses(form) s
-        JOIN senses.sense own ON own.sense_key = s.sense_key COLLATE "C",
-        senses._uses(ARRAY[a, b], ARRAY[s.id], min_confidence) u
-        WHERE u.member = own.member
+        SELECT c.synset, 0, c.count FROM pair, senses._side(pair.b, metadata_b, word, min_confidence) c
     ), used AS NOT MATERIALIZED (
         SELECT y.name, y.lexname, y.ancestors, c.a, c.b
         FROM pair, (SELECT synset, sum(a::float8) AS a, sum(b::float8) AS b FROM counted GROUP BY 1 ORDER BY 1) c
@@ -51,6 +49,6 @@ LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
     FROM pair, summed s, LATERAL (SELECT (s.a + s.b) / (words_a + words_b) AS rate) pooled
     ORDER BY 6 DESC, 1
 $$;
-COMMENT ON FUNCTION senses.compare IS
-    'Two jobs side by side, by synset, ancestor or lexname, the most telling difference first; perhaps only '
-    'under a synset, or for one word''s senses.';
+COMMENT ON FUNCTION senses.compare(text, text, text, text, text, float8, jsonb, jsonb) IS
+    'Two jobs, or the documents that two filters on metadata choose, side by side: by synset, ancestor or '
+    'lexname, the most telling difference first; perhaps only under a synset, or for one word''s senses.';

@@ -33,7 +33,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._passages(
-    jobs integer[], wanted integer[], k integer, min_hits integer, min_confidence float8)
+    jobs integer[], wanted integer[], k integer, min_hits integer, min_confidence float8, metadata jsonb)
 RETURNS TABLE (job integer, document integer, start_char integer, end_char integer, words text[], synsets text[],
     text text)
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
@@ -46,7 +46,7 @@ BEGIN
         PERFORM senses._invalid('k must be 0 or more');
     END IF;
     WHILE k IS DISTINCT FROM 0 LOOP
-        FOR use IN SELECT * FROM senses._uses(jobs, wanted, min_confidence, true, asked) u
+        FOR use IN SELECT * FROM senses._uses(jobs, wanted, min_confidence, true, asked, metadata) u
                    ORDER BY u.job, u.place, u.start_char OFFSET seen LOOP
             IF (use.job, use.document) IS DISTINCT FROM (job, document) OR use.end_char > end_char THEN
                 IF cardinality(words) >= min_hits THEN
@@ -77,7 +77,8 @@ END $$;
 
 CREATE OR REPLACE FUNCTION senses.find_passages(
     synsets text[], job text DEFAULT NULL, k integer DEFAULT NULL, min_hits integer DEFAULT 1,
-    min_confidence float8 DEFAULT 0, below boolean DEFAULT true, excluding text[] DEFAULT NULL)
+    min_confidence float8 DEFAULT 0, below boolean DEFAULT true, excluding text[] DEFAULT NULL,
+    metadata jsonb DEFAULT NULL)
 RETURNS TABLE (job text, document text, start_char integer, end_char integer, words text[], synsets text[],
     text text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
@@ -89,18 +90,19 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         senses._jobs($2),
         ARRAY(SELECT unnest(senses._family(senses._synset_id(name), below)) FROM unnest($1) name
               EXCEPT SELECT unnest(senses._family(senses._synset_id(name), true)) FROM unnest(excluding) name),
-        k, min_hits, min_confidence) p
+        k, min_hits, min_confidence, $8) p
 $$;
-COMMENT ON FUNCTION senses.find_passages(text[], text, integer, integer, float8, boolean, text[]) IS
+COMMENT ON FUNCTION senses.find_passages(text[], text, integer, integer, float8, boolean, text[], jsonb) IS
     'Each paragraph that uses any of some synsets, or whatever lies below them, in the corpus''s order.';
 
 CREATE OR REPLACE FUNCTION senses.find_passages(
     synset text, job text DEFAULT NULL, k integer DEFAULT NULL, min_hits integer DEFAULT 1,
-    min_confidence float8 DEFAULT 0, below boolean DEFAULT true, excluding text[] DEFAULT NULL)
+    min_confidence float8 DEFAULT 0, below boolean DEFAULT true, excluding text[] DEFAULT NULL,
+    metadata jsonb DEFAULT NULL)
 RETURNS TABLE (job text, document text, start_char integer, end_char integer, words text[], synsets text[],
     text text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT * FROM senses.find_passages(ARRAY[synset], $2, k, min_hits, min_confidence, below, excluding)
+    SELECT * FROM senses.find_passages(ARRAY[synset], $2, k, min_hits, min_confidence, below, excluding, metadata)
 $$;
-COMMENT ON FUNCTION senses.find_passages(text, text, integer, integer, float8, boolean, text[]) IS
+COMMENT ON FUNCTION senses.find_passages(text, text, integer, integer, float8, boolean, text[], jsonb) IS
     'The same, for one synset.';

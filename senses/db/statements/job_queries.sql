@@ -2,7 +2,21 @@
 
 -- name: compare
 SELECT *, (SELECT definition FROM senses.synset WHERE name = item)
-FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s, %s) LIMIT %s) first;
+FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s, %s, %s::jsonb, %s::jsonb) LIMIT %s) first;
+
+-- name: find_passages
+SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s, %s::text[], %s::jsonb);
+
+-- name: collocates
+SELECT *, (SELECT definition FROM senses.synset y WHERE y.name = c.synset)
+FROM senses.collocates(%s, %s, %s, %s, %s, %s, %s, %s, %s, %s::jsonb) c;
+
+-- name: trend
+SELECT * FROM senses.trend(%s, %s, %s, %s, %s::numeric, %s, %s, %s::jsonb, %s);
+
+-- name: sense_shares
+SELECT *, (SELECT definition FROM senses.synset y WHERE y.name = s.synset)
+FROM senses.sense_shares(%s, %s, %s, %s, %s::numeric, %s, %s, %s::jsonb, %s) s;
 
 -- name: document_text
 -- The second column raises an error if there is no such job.
