@@ -16,6 +16,7 @@ class Annotation(NamedTuple):
     sense_key: str
     confidence: float | None
     definition: str
+    origin: str = "method"  # or "pin" or "correction"
 
 
 class Alternative(NamedTuple):
@@ -42,7 +43,7 @@ class WordSense(NamedTuple):
     synset: str
     lemma: str
     pos: str
-    sense_key: str
+    sense_key: str | None  # a word of another language has none
     rank: int
     tag_count: int
     definition: str

@@ -73,7 +73,11 @@ class JobQueries(Client):
     ) -> list[results.FoundDocument]:
         """Rank the documents that use any or all of some synsets, or what lies below them."""
         names = (_listed(synsets), optional_text(job, "job"), optional_count(k, "k"))
-        filters = (bool(match_all), number(min_confidence, "min_confidence"), metadata_filter(metadata))
+        filters = (
+            bool(match_all),
+            number(min_confidence, "min_confidence"),
+            metadata_filter(metadata),
+        )
         query = "SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s::jsonb, %s)"
         return self._rows(results.FoundDocument, query, *names, *filters, bool(below))
 

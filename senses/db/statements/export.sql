@@ -1,2 +1,2 @@
 -- name: offsets
-SELECT wordnet_offset, pos FROM senses.synset ORDER BY id;
+SELECT wordnet_offset, pos FROM senses._synset_slots ORDER BY id;
