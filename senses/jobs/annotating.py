@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -19,6 +19,7 @@ from senses.runtime import workers as processes
 from senses.runtime.progress import Progress
 from senses.tagging.annotator import METHODS, Annotator, Recipe
 from senses.tagging.derived import DerivedTables
+from senses.wsd.custom import CustomMethod
 
 log = logging.getLogger(__name__)
 
@@ -85,6 +86,24 @@ def hire(
     ):
         return dispatch.in_threads(count)
     return dispatch.in_processes(count, keep_small=is_live and method in METHODS)
+
+
+def recipe_of(
+    record: ledger.Record, method: str | CustomMethod | None, options: Mapping[str, Any]
+) -> Recipe:
+    """Return the recipe that a job was made with, but for the method and options that are given."""
+    settings = record.settings
+    if method is None and settings["method"] not in METHODS:
+        raise InputError(
+            f"The job {record.name!r} was made by {settings['method']!r}, which is no method of "
+            "this release. To replace its senses all the same, name a method with --method."
+        )
+    own: dict[str, Any] = {}
+    if method in (None, settings["method"]):
+        own = {key: settings[key] for key in ("model", "window") if key in settings}
+        if "stop_words" in settings:
+            own["stopwords"] = settings["stop_words"].split()
+    return Recipe.of(method or settings["method"], **(own | dict(options)))
 
 
 def warm_up(url: str, recipe: Recipe | None) -> dict[str, Any]:

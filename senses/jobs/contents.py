@@ -38,6 +38,22 @@ def documents(connection: Connection, job: Job) -> dict[str, Stored]:
     return {row[0]: Stored._make(row) for row in rows}
 
 
+def documents_named(connection: Connection, job: Job, names: Collection[str]) -> dict[str, Stored]:
+    with long_transaction(connection):
+        rows = connection.execute(job.statement("documents_named"), [list(names)], binary=True)
+        return {row[0]: Stored._make(row) for row in rows}
+
+
+def next_id(connection: Connection, job: Job) -> int:
+    return int(job.execute(connection, "next_id").fetchall()[0][0])
+
+
+def source_at(connection: Connection, job: Job, address: str, name: str) -> Source:
+    """Return the source that has an address, which is added if need be."""
+    rows = connection.execute(job.statement("source_at"), {"address": address, "name": name})
+    return Source(*rows.fetchall()[0])
+
+
 def sources(connection: Connection, job: Job) -> list[Source]:
     return list(map(Source._make, job.execute(connection, "sources")))
 

@@ -30,6 +30,10 @@ _MOST_SHELVES, _SHELVES_FOR_SMALL_JOBS = 20, 8
 _MADE_BY = re.compile(".*_weights|tokeniser|encoder|model_digest")
 
 
+class BusyError(SensesError):
+    """Another command holds a job, or has just replaced it."""
+
+
 class Job(NamedTuple):
     id: int
     shelf: int
@@ -55,6 +59,7 @@ class Record(NamedTuple):
     documents: int
     words: int
     runs: int
+    follows: str | None  # a table
 
 
 class Run(NamedTuple):
@@ -66,10 +71,15 @@ def find(connection: Connection, name: str) -> int:
     return int(connection.execute("SELECT senses._job_id(%s)", [name]).fetchall()[0][0])
 
 
+def existing(connection: Connection, name: str) -> Job | None:
+    row = connection.execute(_SQL["named"], [name]).fetchone()
+    return Job(*row) if row else None
+
+
 def named(connection: Connection, name: str) -> Job:
-    while not (row := connection.execute(_SQL["named"], [name]).fetchone()):
+    while not (job := existing(connection, name)):
         find(connection, name)  # raises the error that lists the jobs
-    return Job(*row)
+    return job
 
 
 @contextmanager
@@ -90,11 +100,11 @@ def create(
     """Create a job unless it exists."""
     if not re.fullmatch(r"[^\x00-\x1f\ud800-\udfff]{1,200}", name):
         raise InputError("A job's name has 1 to 200 characters, and no control characters.")
-    if not (row := connection.execute(_SQL["named"], [name]).fetchone()):
-        with shelves_locked(connection):
-            if not (row := connection.execute(_SQL["named"], [name]).fetchone()):
-                return _shelve(connection, [name, None, Jsonb(settings), list(corpus)], is_small)
-    return Job(*row)
+    if job := existing(connection, name):
+        return job
+    with shelves_locked(connection):
+        values = [name, None, Jsonb(settings), list(corpus)]
+        return existing(connection, name) or _shelve(connection, values, is_small)
 
 
 def successor(
@@ -126,18 +136,29 @@ def publish(connection: Connection, shelf: int) -> None:
 
 
 @contextmanager
-def claimed(url: str, job: Job) -> Iterator[Record]:
-    """Hold a job against other commands. The lock is a transaction's, which poolers honour."""
+def claimed(url: str, job: Job, *, patience: float = 1) -> Iterator[Record]:
+    """Hold a job against other commands, after waiting `patience` seconds at most for them.
+
+    The lock is a transaction's, which poolers honour. A killed command's goes within a second.
+    """
     with connect(url) as connection, long_transaction(connection):
         try:
-            job.execute(connection, "claim")
+            job.execute(connection, "claim", milliseconds=round(1000 * patience))
         except psycopg.errors.LockNotAvailable:
-            raise SensesError("Another command is running this job.") from None
+            raise BusyError("Another command is running this job.") from None
         with connect(url) as brief:  # a table that the claim read would stay locked as long
             row = job.execute(brief, "describe").fetchone()
         if not row or row[0] is None:
-            raise SensesError("Another command has just removed or redone this job. Try again.")
+            raise BusyError("Another command has just removed or redone this job. Try again.")
         yield Record(*row)
+
+
+def check_unfollowed(record: Record) -> None:
+    if record.follows:
+        raise InputError(
+            f"The job {record.name!r} follows the table {record.follows}. Change that table, or "
+            f"first run `senses unfollow {shlex.quote(record.name)}`."
+        )
 
 
 def check_update(
@@ -178,6 +199,14 @@ def start(
     return Run(job, number)
 
 
+def resume(connection: Connection, job: Job, settings: Mapping[str, Any]) -> Run:
+    """Begin a run that changes some documents, and leaves the job's state and failures be."""
+    with connection.transaction():
+        job.execute(connection, "abandon_successor")
+        [(number,)] = job.execute(connection, "resume", Jsonb(settings))
+    return Run(job, number)
+
+
 def add_failures(connection: Connection, job: Job, failures: Sequence[Failure]) -> None:
     def storable(text: str) -> str:
         return text.replace("\0", "\ufffd").encode(errors="replace").decode()
@@ -208,10 +237,15 @@ def merge_counts(connection: Connection, job: Job) -> None:
 
 
 def index_passages(connection: Connection, shelf: int) -> None:
-    name = f"passage_{shelf}_by_synset"
-    if not _build(connection, "index_synsets", "passage", shelf, name):
-        with long_transaction(connection):
-            connection.execute(_SQL["clean_synsets"], [f"senses.{name}"])
+    if not clean_passage_index(connection, shelf):
+        _build(connection, "index_synsets", "passage", shelf, f"passage_{shelf}_by_synset")
+
+
+def clean_passage_index(connection: Connection, shelf: int) -> bool:
+    """Empty GIN's list of new rows, which each look-up reads whole. Tell if there is an index."""
+    with long_transaction(connection):
+        found = connection.execute(_SQL["clean_synsets"], [f"senses.passage_{shelf}_by_synset"])
+        return found.fetchall()[0][0] is not None
 
 
 def summarise(connection: Connection, job: int) -> None:
@@ -250,24 +284,24 @@ def _indexes(connection: Connection, parent: str, shelf: int) -> set[str]:
 
 def _build(
     connection: Connection, statement: str, parent: str, shelf: int, name: str, **more: Any
-) -> bool:
-    """Build an index unless it exists, and tell whether it had to be built."""
+) -> None:
+    """Build an index unless it exists."""
     if name in _indexes(connection, parent, shelf):
-        return False
+        return
     table = partitions.table(parent, shelf)
     with long_transaction(connection):
         connection.execute(_SQL["prepare_to_index"].format(table=table))
         connection.execute(_SQL[statement].format(table=table, index=sql.Identifier(name), **more))
-    return True
 
 
 def remove(url: str, name: str) -> None:
     """Remove a job, or finish that. It is hidden at once, and its rows go when readers let go."""
     with connect(url) as connection:
         is_begun = connection.execute(_SQL["is_being_removed"], [name]).rowcount
-        if not is_begun or connection.execute(_SQL["named"], [name]).rowcount:
+        if not is_begun or existing(connection, name):
             job = named(connection, name)
-            with claimed(url, job):
+            with claimed(url, job) as record:
+                check_unfollowed(record)
                 hide(connection, job)
         clear(connection, patience=math.inf)
 

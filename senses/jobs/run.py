@@ -44,6 +44,7 @@ def run_job(
         with connect(url) as connection:
             ours = ledger.create(connection, name, settings, corpus.origins, is_small=is_small)
         with ledger.claimed(url, ours) as record:
+            ledger.check_unfollowed(record)
             ledger.check_update(record, settings, corpus.origins, is_named=is_named)
             with connect(url) as connection:
                 known = contents.sources(connection, ours)

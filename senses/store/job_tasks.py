@@ -73,6 +73,47 @@ class JobTasks(Loading):
         self.ensure_wordnet()
         return run_job(self._database.url(), source, recipe, job=job, prune=prune, **running)
 
+    def add_documents(
+        self,
+        job: str,
+        documents: Iterable[Document],
+        method: "str | CustomMethod | None" = None,
+        *,
+        workers: int | None = None,
+        **options: Unpack[MethodOptions],
+    ) -> "JobSummary":
+        """Add documents to a job, each in place of any that has its name.
+
+        The job's own method is used. A job that doesn't exist is made, by `method`. The time that
+        this takes doesn't grow with the job, and calls from several threads take turns.
+
+        >>> store.add_documents("memos", [Document("a", "The dogs barked.")], "fast").added
+        1
+        >>> store.delete_documents("memos", ["a", "absent"])
+        1
+        """
+        from senses.jobs import editing
+
+        given = [documents] if isinstance(documents, Document) else documents
+        listed = arguments.listed(given, "documents")
+        if not all(
+            isinstance(d, Document) and isinstance(d.name, str) and isinstance(d.text, str)
+            for d in listed
+        ):
+            raise InputError("`documents` must be `senses.Document`s whose name and text are text.")
+        job, workers = arguments.text(job, "job"), arguments.optional_count(workers, "workers", 1)
+        self.ensure_wordnet()
+        url = self._database.url()
+        return editing.add_documents(url, job, listed, method, options, workers=workers)
+
+    def delete_documents(self, job: str, names: str | Iterable[str]) -> int:
+        """Delete a job's documents by name, and count those that it had."""
+        from senses.jobs import editing
+
+        listed = {names} if isinstance(names, str) else set(arguments.texts(names, "names"))
+        self._check()
+        return editing.delete_documents(self._database.url(), arguments.text(job, "job"), listed)
+
     def import_corpus(
         self,
         file: StrPath,

@@ -33,17 +33,23 @@ ALTER TABLE {passage} REPLICA IDENTITY USING INDEX passage_{shelf}_by_start,
     ALTER synsets SET STATISTICS 0, ALTER details SET STATISTICS 0, ALTER text SET STATISTICS 0;
 
 -- name: claim
--- The view `jobs` looks for this lock. A killed command's lock goes quickly.
-SET LOCAL lock_timeout = '1s';
+-- The view `jobs` looks for this lock.
+SET LOCAL lock_timeout = {milliseconds};
 SELECT pg_advisory_xact_lock(x'53454E53'::integer, {job});
 
 -- name: describe
-SELECT name, settings, corpus, documents, words, run FROM senses.job WHERE id = {job};
+SELECT name, settings, corpus, documents, words, run, (SELECT relation FROM senses.followed WHERE job = {job})
+FROM senses.job WHERE id = {job};
 
 -- name: start
 WITH cleared AS (DELETE FROM senses.failure WHERE job = {job})
 UPDATE senses.job SET run = run + 1, finished_at = NULL, settings = %s, corpus = %s WHERE id = {job}
 RETURNING run;
+
+-- name: resume
+UPDATE senses.job SET run = run + 1, settings = %s,
+       finished_at = CASE WHEN run = 0 OR finished_at IS NOT NULL THEN now() END
+WHERE id = {job} RETURNING run;
 
 -- name: mark_progress
 UPDATE senses.job SET documents = documents + %s, words = words + %s, annotations = annotations + %s
@@ -61,6 +67,17 @@ SELECT {job}, synset, sum(change)
 FROM (SELECT unnest(synsets) AS synset, unnest(counts) AS change FROM merged) changes
 GROUP BY synset ORDER BY synset
 ON CONFLICT (job, synset) DO UPDATE SET count = stored.count + excluded.count;
+
+-- name: wear
+UPDATE senses.job SET wear = wear + %s WHERE id = {job} RETURNING wear, documents;
+
+-- name: forget_wear
+UPDATE senses.job SET wear = 0 WHERE id = {job};
+
+-- name: vacuum
+-- To shorten a table, VACUUM would lock its readers out for a moment.
+VACUUM (SKIP_LOCKED, TRUNCATE false) {document}, {passage}, senses.job, senses.sense_tally, senses.queued_change,
+    senses.queued_row;
 
 -- name: shelf_of
 -- Nothing for a job that is being removed. The last column counts the documents on its shelf.
@@ -82,7 +99,7 @@ LOCK {table} IN SHARE ROW EXCLUSIVE MODE;
 CREATE INDEX IF NOT EXISTS {index} ON {table} USING gin (synsets);
 
 -- name: clean_synsets
-SELECT gin_clean_pending_list(%s);
+SELECT gin_clean_pending_list(to_regclass(%s));
 
 -- name: index_signs
 CREATE INDEX IF NOT EXISTS {index} ON {table} USING ivfflat (signs {pgvector}.bit_hamming_ops) WITH (lists = {lists});
@@ -97,6 +114,18 @@ DROP INDEX IF EXISTS senses.{index};
 
 -- name: documents
 SELECT name, id, digest, source, key, place FROM {document} WHERE job = {job};
+
+-- name: documents_named
+-- OFFSET 0 holds the planner to the index, however old its statistics are.
+SELECT d.* FROM unnest(%b::text[]) wanted,
+     LATERAL (SELECT name, id, digest, source, key, place FROM {document} WHERE job = {job} AND name = wanted OFFSET 0) d;
+
+-- name: next_id
+-- After the last document, by id and in the order of reading.
+SELECT floor(greatest(0, (SELECT max(id) FROM {document} WHERE job = {job}),
+                      CASE WHEN reordered THEN (SELECT max(coalesce(place, id)) FROM {document} WHERE job = {job}) END)
+             )::integer + 1
+FROM senses.job WHERE id = {job};
 
 -- name: holds
 SELECT FROM {document} WHERE job = {job} AND id = %s AND digest = %s;
@@ -123,6 +152,13 @@ WHERE d.job = {job} AND d.id = moved.document;
 
 -- name: sources
 SELECT id, address, root, name FROM senses.source WHERE job = {job} ORDER BY id;
+
+-- name: source_at
+WITH found AS (SELECT id, address, root, name FROM senses.source WHERE job = {job} AND address = %(address)s),
+     added AS (INSERT INTO senses.source
+               SELECT {job}, (SELECT coalesce(max(id), 0) + 1 FROM senses.source WHERE job = {job}), %(address)s, '', %(name)s
+               WHERE NOT EXISTS (TABLE found) RETURNING id, address, root, name)
+TABLE found UNION ALL TABLE added;
 
 -- name: save_sources
 INSERT INTO senses.source SELECT {job}, * FROM unnest(%b::integer[], %b::text[], %b::text[], %b::text[])

@@ -1,0 +1,138 @@
+"""Adding, replacing and deleting documents by name, at a cost that doesn't grow with the job."""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from senses.corpus.documents import Document, ReadOptions
+from senses.db.connection import Connection, connect
+from senses.errors import InputError
+from senses.jobs import annotating, contents, dispatch, ledger, upkeep
+from senses.jobs.annotating import JobSummary
+from senses.jobs.contents import Entry, Source, Stored
+from senses.jobs.naming import Opening, Register
+from senses.jobs.plan import Planner
+from senses.jobs.work import Assignment
+from senses.runtime.progress import silent
+from senses.tagging.annotator import Recipe
+from senses.wsd.custom import CustomMethod
+
+PATIENCE = 30  # seconds that an edit waits for its turn
+
+
+class _ByName(Register):
+    """Takes a document for the stored one of its name, whichever source that came from."""
+
+    def __init__(self, stored: Mapping[str, Stored], next_id: int) -> None:
+        super().__init__(stored, lambda _: False)
+        self._next_id = next_id
+
+    def enter(self, given: str, digest: bytes, *, is_id: bool) -> tuple[Entry, bytes | None]:
+        if found := self._stored.get(given):
+            return found._replace(digest=digest)[:], found.digest
+        self._next_id += 1
+        return (given, self._next_id - 1, digest, self._source, None, None), None
+
+
+def put(
+    connection: Connection,
+    documents: Sequence[Document],
+    source: Source,
+    assignment: Assignment,
+    workers: dispatch.Workers,
+) -> Counter[str]:
+    """Store documents whose names differ. Return counts, by the names of `JobSummary`'s fields."""
+    job = assignment.run.job
+    stored = contents.documents_named(connection, job, [document.name for document in documents])
+    register = _ByName(stored, contents.next_id(connection, job))
+    planner = Planner(register, annotating.batch_size(assignment.settings["method"]))
+    batches = list(planner.batches([Opening(source), *documents], live=False))
+    for failure in (failure for batch in filter(None, batches) for failure in batch.failures):
+        raise InputError(f"Nothing was added, because of {failure.file!r}: {failure.cause}.")
+    totals = annotating.commit_all(
+        batches, assignment, workers, silent, size=None, position=int, is_live=True
+    )
+    return Counter(
+        totals._asdict(),
+        added=planner.added,
+        replaced=planner.replaced,
+        unchanged=planner.unchanged,
+    )
+
+
+def delete(connection: Connection, run: ledger.Run, names: Collection[str]) -> int:
+    """Delete the documents that have some names, and count them."""
+    ids = [found.id for found in contents.documents_named(connection, run.job, names).values()]
+    if ids:
+        contents.settle(connection, run, pruned=ids, moved={}, places={})
+    return len(ids)
+
+
+def settings_for(url: str, recipe: Recipe, record: ledger.Record) -> dict[str, Any]:
+    """Return the settings of a change by name, and refuse a recipe that isn't the job's."""
+    reading = {key: value for key, value in record.settings.items() if key in ReadOptions._fields}
+    settings = annotating.warm_up(url, recipe) | reading
+    ledger.check_update(record, settings, [], is_named=True)
+    return settings
+
+
+def summary(name: str, method: str, counts: Mapping[str, int], began: float) -> JobSummary:
+    fields: dict[str, Any] = {"documents": 0, "words": 0, "annotations": 0, **counts}
+    return JobSummary(name, method, **fields, seconds=round(time.monotonic() - began, 2))
+
+
+def find_or_create(
+    url: str,
+    name: str,
+    method: str | CustomMethod | None,
+    options: Mapping[str, Any],
+    *,
+    is_small: bool,
+) -> ledger.Job:
+    """Return a job. A new one gets `method`, or else the default."""
+    with connect(url) as connection:
+        if job := ledger.existing(connection, name):
+            return job
+    settings = annotating.warm_up(url, Recipe.of(method or "contextual", **options))
+    with connect(url) as connection:
+        return ledger.create(connection, name, settings, [], is_small=is_small)
+
+
+def add_documents(
+    url: str,
+    name: str,
+    documents: Sequence[Document],
+    method: str | CustomMethod | None,
+    options: Mapping[str, Any],
+    *,
+    workers: int | None,
+) -> JobSummary:
+    began, size = time.monotonic(), sum(len(document.text) for document in documents)
+    if not all(document.name for document in documents):
+        raise InputError("A document that is added by name needs a name.")
+    latest = list({document.name: document for document in documents}.values())
+    job = find_or_create(url, name, method, options, is_small=size < annotating.SMALL_CORPUS)
+    with ledger.claimed(url, job, patience=PATIENCE) as record, connect(url) as connection:
+        ledger.check_unfollowed(record)
+        recipe = annotating.recipe_of(record, method, options)
+        settings = settings_for(url, recipe, record)
+        run = ledger.resume(connection, job, settings)
+        source = contents.source_at(connection, job, "", "documents")
+        with annotating.hire(recipe.name, size, workers=workers, scheduler=None) as hired:
+            assignment = Assignment(url, recipe, settings, run, hired.threads)
+            counts = put(connection, latest, source, assignment, hired)
+        if upkeep.freshen(connection, job, counts["documents"]):
+            upkeep.tidy(url, job)
+    return summary(name, recipe.name, counts, began)
+
+
+def delete_documents(url: str, name: str, names: Collection[str]) -> int:
+    with connect(url) as connection:
+        job = ledger.named(connection, name)
+        with ledger.claimed(url, job, patience=PATIENCE) as record:
+            ledger.check_unfollowed(record)
+            count = delete(connection, ledger.resume(connection, job, record.settings), names)
+            if upkeep.freshen(connection, job, count):
+                upkeep.tidy(url, job)
+    return count
