@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 OWNED = {
     "job": ("document", "passage"),
     "model": ("synset_vector", "word_vector", "sense_vector"),
+    "search": ("search_passage", "search_posting"),
 }
 _SQL = statements("partitions")
 _POLL, _SILENCE = 0.05, 1  # seconds between looks at the locks, and until a wait is mentioned

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from senses.db.connection import Connection, long_transaction
 from senses.jobs import ledger
 from senses.jobs.ledger import Job, Run
+from senses.search import updating
 
 
 class Stored(NamedTuple):
@@ -96,6 +97,7 @@ def settle(
     """Remove some documents, and give others a new source or a new place, all at once."""
     with long_transaction(connection):
         change = remove_documents(connection, run, pruned)
+        updating.refresh(connection, run.job.id, pruned)
         for statement, values in [("move_documents", moved), ("place_documents", places)]:
             if values:
                 run.job.execute(connection, statement, list(values), list(values.values()))

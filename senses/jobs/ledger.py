@@ -22,6 +22,7 @@ from senses.db.connection import Connection, connect, long_transaction
 from senses.db.schema import vector_schema
 from senses.db.statements import statements
 from senses.errors import InputError, SensesError
+from senses.search import tables as search_tables
 
 _SQL = statements("jobs")
 # A shelf costs such a query 7 or 8 locks, and a default server has some 150 for each connection.
@@ -255,6 +256,7 @@ def summarise(connection: Connection, job: int) -> None:
     shelf, is_reordered, documents = row
     merge_counts(connection, Job(job, shelf))
     _index_vectors(connection, shelf, documents)
+    search_tables.index_vectors(connection, job)
     if is_reordered:
         _build(connection, "index_places", "document", shelf, f"document_{shelf}_by_place")
     partitions.analyse(connection, "passage", shelf, ["shelf", "job", "document", "start_char"])
@@ -314,7 +316,8 @@ def hide(connection: Connection, job: Job) -> None:
 
 def clear(connection: Connection, *, patience: float) -> None:
     """Free the space of removed jobs, but for tables that readers hold over `patience` seconds."""
-    partitions.drop_ownerless(connection, "job", patience)
+    for kind in ("job", "search"):
+        partitions.drop_ownerless(connection, kind, patience)
     for id, shelf, is_shared, is_dropped in connection.execute(_SQL["removed"]).fetchall():
         job = Job(id, shelf)
         with long_transaction(connection):

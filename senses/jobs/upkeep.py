@@ -10,6 +10,7 @@ import psycopg
 from senses.db.connection import Connection, connect, long_transaction
 from senses.jobs import annotating, ledger
 from senses.runtime.progress import silent
+from senses.search import tables as search_tables
 
 # A job is tidied when this many documents have changed, and this share of all that it has.
 _LEAST_WEAR, _SHARE = 200, 0.1
@@ -32,4 +33,5 @@ def tidy(url: str, job: ledger.Job) -> None:
         # VACUUM can't run in a transaction, so a timeout can't be lifted for it.
         with suppress(psycopg.errors.QueryCanceled):
             job.execute(connection, "vacuum")
+            search_tables.vacuum(connection, job.id)
     annotating.index(url, job, silent)

@@ -186,8 +186,10 @@ WHERE d.job = {job} AND NOT EXISTS (SELECT FROM {redone} WHERE job = {successor}
 
 -- name: hand_over
 -- Whatever else is kept by job must pass to the successor here too.
+SELECT FROM senses.job WHERE id = {job} FOR UPDATE;
 UPDATE senses.source SET job = {successor} WHERE job = {job};
 UPDATE senses.failure SET job = {successor} WHERE job = {job};
+UPDATE senses.search_index SET job = {successor} WHERE job = {job};
 UPDATE senses.followed SET job = {successor} WHERE job = {job};
 UPDATE senses.job SET hidden_name = name, name = NULL, run = run + 1 WHERE id = {job};
 UPDATE senses.job new

@@ -7,6 +7,9 @@ SELECT DISTINCT shelf FROM senses.job WHERE name IS NOT NULL OR replaces IS NOT 
 -- name: model_owners
 SELECT id FROM senses.model ORDER BY 1;
 
+-- name: search_owners
+SELECT i.id FROM senses.search_index i JOIN senses.job j ON j.id = i.job WHERE j.name IS NOT NULL ORDER BY 1;
+
 -- name: key_column
 SELECT attname FROM pg_partitioned_table JOIN pg_attribute ON attrelid = partrelid AND attnum = partattrs[0]
 WHERE partrelid = %s::regclass;
