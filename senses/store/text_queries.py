@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from senses.runtime.arrays import Array
 
 _SQL = statements("words")
-SYNSET_LIKE = re.compile(r"(?i)\s*(.+\.[nvasr]\.\d+|.+%\d:.*|\d+-[nvasr]|[nvasr]\d{8})\s*")
+SYNSET_LIKE = re.compile(
+    r"(?i)\s*(.+\.[nvasr]\.\d+|.+%\d:.*|\d+-[nvasr]|[nvasr]\d{8}|i\d+|oewn-\d+-[nvasr])\s*"
+)
 _VECTOR_MEASURES = ("hybrid", "strict", "cosine", "tanimoto")
 
 Columns = dict[str, list[Any]]
@@ -31,6 +33,8 @@ class WordOptions(TypedDict, total=False):
     m: int
     neighbour_model: str | None
     ic: str
+    lang: str | None
+    lang_b: str | None
 
 
 class TextQueries(WordQueries, Tagging):
@@ -96,14 +100,16 @@ class TextQueries(WordQueries, Tagging):
         **options: Unpack[WordOptions],
     ) -> list[float | None]:
         """Do as `word_similarity`, for many pairs at once, on several connections."""
-        settings, columns = _settings(measure, model, options), self._columns(pairs, measure)
+        settings = _settings(measure, model, options)
+        columns = self._columns(pairs, settings)
         scores = self._map(_SQL["word_similarities"], columns, settings, _chunk(columns))
         unknown = [i for i, score in enumerate(scores) if score is None]
         words = {columns[side][i] for i in unknown for side in "ab"}
         for word in filter(SYNSET_LIKE.fullmatch, words):
             self.synset_name(word)  # a mistyped synset is an error, not a new word
         unknown = [i for i in unknown if columns["a"][i].strip() and columns["b"][i].strip()]
-        if unknown and model == "default" and measure in _VECTOR_MEASURES:
+        has_english = "eng" in (settings["lang_a"], settings["lang_b"])
+        if unknown and has_english and model == "default" and measure in _VECTOR_MEASURES:
             again = {name: [column[i] for i in unknown] for name, column in columns.items()}
             for i, score in zip(unknown, self._by_the_encoder(again, settings), strict=True):
                 scores[i] = score
@@ -119,20 +125,24 @@ class TextQueries(WordQueries, Tagging):
         context_a: str | None = None,
         context_b: str | None = None,
         ic: str = "intrinsic",
+        lang: str | None = None,
+        lang_b: str | None = None,
     ) -> Explanation | None:
         """Take apart the score of two synsets, or of the senses that two words' score rests on.
 
         >>> store.explain("dog", "cat").path_b
         ['cat.n.01', 'feline.n.01', 'carnivore.n.01']
         """
-        settings = arguments.named_texts(measure=measure, model=model, ic=ic)
-        columns = self._columns([Pair(a, b, context_a, context_b)], measure)
+        settings = _settings(measure, model, {"ic": ic, "lang": lang, "lang_b": lang_b})
+        columns = self._columns([Pair(a, b, context_a, context_b)], settings)
         self._check()
         pair = {name: column[0] for name, column in columns.items()}
         rows = self._database.fetch(_SQL["explain"], settings | pair)
         return Explanation(*rows[0]) if rows else None
 
-    def _columns(self, pairs: Iterable[Pair | tuple[str, str]], measure: str) -> Columns:
+    def _columns(
+        self, pairs: Iterable[Pair | tuple[str, str]], settings: Mapping[str, Any]
+    ) -> Columns:
         """Check pairs, and find the sense that each word has in its context."""
         listed = [Pair(*row) for row in arguments.rows(pairs, "pairs", range(2, 5))]
         columns: Columns = {}
@@ -143,7 +153,9 @@ class TextQueries(WordQueries, Tagging):
             ]
         for side in "ab":
             words, contexts = columns[side], columns[f"context_{side}"]
-            columns[f"sense_{side}"] = self._senses_in_context(words, contexts, measure)
+            if any(contexts) and settings[f"lang_{side}"] != "eng":
+                raise InputError("Only an English word can have a context.")
+            columns[f"sense_{side}"] = self._senses_in_context(words, contexts, settings["measure"])
         return columns
 
     def _senses_in_context(
@@ -169,7 +181,10 @@ class TextQueries(WordQueries, Tagging):
 
 def _settings(measure: str, model: str, options: WordOptions) -> dict[str, Any]:
     arguments.known(options, WordOptions.__annotations__)
+    lang = arguments.optional_text(options.get("lang"), "lang") or "eng"
     return {
+        "lang_a": lang,
+        "lang_b": arguments.optional_text(options.get("lang_b"), "lang_b") or lang,
         **arguments.named_texts(measure=measure, model=model, ic=options.get("ic", "intrinsic")),
         "delta": arguments.number(options.get("delta", 0.5), "delta"),
         "m": arguments.count(options.get("m", 10), "m"),
