@@ -24,11 +24,11 @@ _TYPES: dict[str, Any] = {
         ["sentence", "token_index", "start_char", "end_char", "synsets", "word_senses"], Integer
     ),
     **dict.fromkeys(["documents", "words", "annotations", "failures", "count"], BigInteger),
-    **dict.fromkeys(["line", "id"], BigInteger),
+    **dict.fromkeys(["line", "id", "pending"], BigInteger),
     **dict.fromkeys(["examples", "lemmas", "corpus"], ARRAY(Text)),
     **dict.fromkeys(["metadata", "settings"], JSONB),
     **dict.fromkeys(["created_at", "finished_at"], DateTime(timezone=True)),
-    **dict.fromkeys(["confidence", "content"], Double),
+    **dict.fromkeys(["confidence", "content", "lag"], Double),
     "instance": Boolean,
     "embedding": HALFVEC(384),
 }

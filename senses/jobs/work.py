@@ -19,6 +19,7 @@ from senses.errors import SensesError
 from senses.jobs import contents, ledger
 from senses.jobs.plan import Batch
 from senses.runtime.arrays import Array, offsets_of, unit
+from senses.search import updating
 from senses.tagging.annotator import Annotations, Annotator, Recipe
 from senses.tagging.derived import DerivedTables
 from senses.wsd.sections import SECTION, section_bounds
@@ -80,6 +81,7 @@ class Assignment:
                     removed = contents.remove_documents(connection, self.run, batch.replaces)
                     _write_documents(connection, job, batch, sizes, vectors)
                     _write_passages(connection, job, parts, ids[owners], starts)
+                    updating.refresh(connection, job.id, batch.column("id"), self.threads)
                     ledger.mark_progress(connection, self.run, *map(add, totals, removed))
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.

@@ -11,6 +11,18 @@ BEGIN
     FOR routine IN
         SELECT former FROM unnest(ARRAY[
             'senses.explain_similarity(text, text, text)',
+            'senses.concordance(text, text, integer, integer, integer, float8, integer, boolean)',
+            'senses.compare(text, text, text, text, text, float8)',
+            'senses.find_passages(text[], text, integer, integer, float8, boolean, text[])',
+            'senses.find_passages(text, text, integer, integer, float8, boolean, text[])',
+            'senses.find_documents(text[], text, integer, boolean, float8, jsonb, boolean)',
+            'senses.find_documents(text, text, integer, float8, jsonb, boolean)',
+            'senses.lookup(text, text)',
+            'senses.word_similarity(text, text, text, text, text, text, float8, integer, text, text, text, text, text, '
+                'pgvector.halfvec, pgvector.halfvec, text)',
+            'senses.word_similarity(text, text, text, text, text, text, float8, integer, text, text, text, text, text, '
+                'pgvector.halfvec, pgvector.halfvec)',
+            'senses.closest_senses(text, text, text, text, text, text, text, text, text)',
             'senses.closest_senses(text, text, text, text, text, text)'
         ]) signature, to_regprocedure(signature) former WHERE former IS NOT NULL
     LOOP

@@ -3,16 +3,18 @@
 
 CREATE OR REPLACE VIEW senses.jobs AS
 SELECT name, settings ->> 'method' AS method,
-       CASE WHEN finished_at IS NOT NULL THEN 'finished'
+       CASE WHEN w.job IS NOT NULL THEN w.state
+            WHEN finished_at IS NOT NULL THEN 'finished'
             WHEN EXISTS (SELECT FROM pg_locks l JOIN pg_database d ON d.oid = l.database
                          WHERE locktype = 'advisory' AND classid = x'53454E53'::integer AND objid = job.id
                            AND objsubid = 2 AND datname = current_database()) THEN 'running'
             ELSE 'interrupted' END AS state,
        documents, words, annotations, (SELECT count(*) FROM senses.failure f WHERE f.job = job.id) AS failures,
-       settings, corpus, created_at, finished_at
-FROM senses.job WHERE name IS NOT NULL;
+       settings, corpus, created_at, finished_at, w.follows, w.pending, w.lag
+FROM senses.job LEFT JOIN senses._following w ON w.job = job.id WHERE name IS NOT NULL;
 COMMENT ON VIEW senses.jobs IS
-    'A row a job. state is running, interrupted or finished; the counts are of what is committed.';
+    'A row a job. state is running, interrupted or finished; the counts are of what is committed. A job that '
+    'follows a table is following or paused, with some changes pending, of which the oldest is lag seconds old.';
 
 CREATE OR REPLACE VIEW senses.failures AS
 SELECT j.name AS job, f.file, f.line, f.cause FROM senses.failure f JOIN senses.job j ON j.id = f.job
