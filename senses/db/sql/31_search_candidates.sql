@@ -1,0 +1,136 @@
+-- Three ways to the passages that may answer a query: by words, by vectors and by senses. Each gives
+-- its best `depth` passages and, if some are `allowed`, only those.
+-- `(x IN (SELECT ...)) IS TRUE` makes the planner hash the list once, whatever it guesses of its size.
+
+-- BM25, with k1 = 1.5 and b = 0.75, of the best passages and of some `others`.
+CREATE OR REPLACE FUNCTION senses._by_words(
+    index senses.search_index, stems tsvector, depth bigint, allowed bigint[], others bigint[])
+RETURNS TABLE (id bigint, score bigint) LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET work_mem = '64MB' SET jit = off AS $$
+DECLARE
+    per_stem float8 := 1.5 * 0.75 * index.passages / greatest(index.length, 1);
+BEGIN
+    -- Scores are whole numbers, so that a posting and its undoing add up to exactly nothing.
+    RETURN QUERY
+    SELECT * FROM (
+        SELECT posting >> 20 AS id,
+               sum((weight * (posting >> 12 & 255) / ((posting >> 12 & 255) + 0.375::float8 + per_stem * (posting & 4095)))::integer) AS score
+        FROM (SELECT term.weight * sign(p.count) AS weight, unnest(p.postings) AS posting
+              FROM (SELECT lexeme, 1e5 * cardinality(positions) * senses._rarity($1, lexeme) AS weight
+                    FROM unnest(stems) OFFSET 0) term,
+                   LATERAL (SELECT count, postings FROM senses.search_posting s
+                            WHERE s.index = ($1).id AND stem = lexeme COLLATE "C" OFFSET 0) p
+              WHERE term.weight IS NOT NULL) found
+        GROUP BY 1 OFFSET 0) scored
+    WHERE scored.score > 0 AND (allowed IS NULL OR scored.id IN (SELECT unnest(allowed)))
+    ORDER BY scored.id IN (SELECT unnest(others)) DESC, scored.score DESC, scored.id LIMIT depth + cardinality(others);
+END $$;
+
+CREATE OR REPLACE FUNCTION senses._by_vectors(
+    index senses.search_index, direction pgvector.halfvec, depth bigint, allowed bigint[])
+RETURNS SETOF bigint LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET ivfflat.probes = 10 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    -- The allowed passages are compared one by one; + 0 keeps the planner off IVFFlat.
+    RETURN QUERY EXECUTE format(
+        'SELECT id FROM senses.search_passage_%s %s LIMIT $2', index.id,
+        CASE WHEN allowed IS NULL THEN 'ORDER BY embedding OPERATOR(pgvector.<#>) $1'
+             ELSE 'WHERE id = ANY ($3) ORDER BY (embedding OPERATOR(pgvector.<#>) $1) + 0' END)
+    USING direction, depth, allowed;
+END $$;
+
+-- What a query's words may mean. `place` tells its words apart. A word's `weight` is the square of its
+-- share of the query, times its sense's likelihood beside the likeliest: senses decide a query that
+-- names a category, and add little to a long one. `family` is the sense and what lies below it, unless
+-- that is too much to be worth reading for one word of many.
+DROP TYPE IF EXISTS senses._query_sense CASCADE;
+CREATE TYPE senses._query_sense AS (place integer, synset integer, weight float8, family integer[]);
+
+CREATE OR REPLACE FUNCTION senses._senses_sought(forms text[], shares float8[], direction pgvector.halfvec)
+RETURNS senses._query_sense[] LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT (w.place, s.id, w.share ^ 2 * exp(s.weight),
+                (SELECT CASE WHEN cardinality(descendants) <= 12000 * w.share THEN id || descendants ELSE ARRAY[id] END
+                 FROM senses.synset WHERE id = s.id))::senses._query_sense
+        FROM unnest(forms, shares) WITH ORDINALITY w (form, share, place),
+             LATERAL (SELECT * FROM senses._weighted_senses(w.form, NULL, direction::pgvector.vector)
+                      WHERE weight > ln(0.3) ORDER BY weight DESC, id LIMIT greatest(3 * w.share, 1)) s);
+END $$;
+
+-- A sense that the job uses all over is left to the vectors, whose best passages will then have it.
+CREATE OR REPLACE FUNCTION senses._by_senses(
+    index senses.search_index, sought senses._query_sense[], depth bigint, allowed bigint[])
+RETURNS SETOF bigint LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    rare integer[] := ARRAY(
+        SELECT unnest(used.synsets) FROM unnest(sought) s,
+               LATERAL (SELECT array_agg(c.synset) AS synsets, sum(c.count) AS uses FROM senses._count_changes c
+                        WHERE c.job = ($1).job AND c.synset = ANY (s.family)) used
+        WHERE used.uses <= 10 * depth);
+BEGIN
+    IF rare <> '{}' THEN
+        RETURN QUERY
+        SELECT p.id FROM senses._uses(ARRAY[($1).job], rare, 0) u,
+             LATERAL (SELECT id FROM senses.search_passage s
+                      WHERE s.index = ($1).id AND document = u.document AND start_char <= u.start_char
+                      ORDER BY start_char DESC LIMIT 1) p
+        WHERE allowed IS NULL OR p.id IN (SELECT unnest(allowed))
+        GROUP BY p.id ORDER BY sum(coalesce(u.confidence, 1)) DESC, p.id LIMIT depth;
+    END IF;
+END $$;
+
+-- The annotations of some passages that have a sought sense, or one below it.
+CREATE OR REPLACE FUNCTION senses._sense_matches(
+    job senses.job, sought senses._query_sense[], documents integer[], starts integer[], ends integer[])
+RETURNS TABLE (passage bigint, place integer, query_synset integer, weight float8, synset integer,
+    start_char integer, length integer, confidence float8)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_nestloop = off SET enable_mergejoin = off SET jit = off AS $$
+BEGIN
+    RETURN QUERY
+    SELECT used.number, s.place, s.synset, s.weight, used.id, used.row_start + a.start, a.length, coalesce(a.confidence, 1)
+    FROM (SELECT w.*, p.start_char AS row_start, unnest(p.synsets) AS id, unnest(p.details) AS detail
+          FROM unnest(documents, starts, ends) WITH ORDINALITY w (document, first, after, number),
+               LATERAL (SELECT * FROM senses.passage r
+                        WHERE r.shelf = ($1).shelf AND r.job = ($1).id AND r.document = w.document
+                          AND r.start_char > w.first - 2048 AND r.start_char < w.after
+                          AND r.start_char + octet_length(r.text) > w.first OFFSET 0) p) used
+    JOIN (SELECT q.place, q.synset, q.weight, unnest(q.family) AS id FROM unnest(sought) q) s USING (id),
+         senses._annotation(used.detail) a
+    WHERE used.row_start + a.start BETWEEN used.first AND used.after - 1;
+END $$;
+
+-- Those of some documents whose metadata contains some JSON, and which use one of some synsets.
+CREATE OR REPLACE FUNCTION senses._passing(job senses.job, documents integer[], filter jsonb, family integer[])
+RETURNS SETOF integer LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN QUERY SELECT wanted FROM (SELECT DISTINCT unnest(documents) AS wanted) each
+    WHERE CASE WHEN filter IS NULL OR (SELECT metadata @> filter FROM senses.document d
+                                       WHERE d.shelf = ($1).shelf AND d.job = ($1).id AND d.id = wanted)
+               THEN family IS NULL OR EXISTS (
+                   SELECT FROM (SELECT unnest(synsets) AS id FROM senses.passage p
+                                WHERE p.shelf = ($1).shelf AND p.job = ($1).id AND p.document = wanted) used
+                   WHERE (used.id IN (SELECT unnest(family))) IS TRUE) END;
+END $$;
+
+-- The passages of all the job's documents that pass the same test.
+CREATE OR REPLACE FUNCTION senses._allowed(job senses.job, index integer, filter jsonb, family integer[])
+RETURNS bigint[] LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+    documents integer[];
+BEGIN
+    IF filter IS NOT NULL THEN
+        documents := ARRAY(SELECT id FROM senses.document d
+                           WHERE d.shelf = ($1).shelf AND d.job = ($1).id AND metadata @> filter);
+    END IF;
+    IF family IS NOT NULL AND documents IS NULL THEN
+        documents := ARRAY(SELECT DISTINCT document FROM senses._uses(ARRAY[job.id], family, 0));
+    ELSIF family IS NOT NULL THEN
+        documents := ARRAY(SELECT senses._passing(job, documents, NULL, family));
+    END IF;
+    RETURN ARRAY(SELECT id FROM senses.search_passage p WHERE p.index = $2 AND document = ANY (documents));
+END $$;
