@@ -33,11 +33,13 @@ def load_wordnet(bench):
         try:
             loading = seconds(lambda: senses("load-wordnet"))
             annotating = seconds(lambda: senses("annotate", "--corpus", EXAMPLES))
+            indexing = seconds(lambda: senses("load-wordnet", "--wait"))
         finally:
             senses("db", "stop")
     report("`load-wordnet`, downloads aside", f"{loading:.0f} s")
     report("The first `annotate`", f"{annotating:.1f} s")
     report("Both", f"{loading + annotating:.0f} s")
+    report("After that, until the server has indexed the vectors", f"{indexing:.0f} s")
 
 
 def commands(bench):

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from senses import Store
-from senses.vectors import models
+from senses.db import hnsw
 from senses.wordnet import sources
 from tests.conftest import database
 from tests.support import SHARED, needs_shared, rows
@@ -119,7 +119,7 @@ def test_the_papers_cleaning(tiny, tmp_path):
 def google_sample(store):
     """MSSA asks for no neighbours, and indexing them would take most of a minute."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(models, "build_hnsw", lambda *arguments: None)
+        patch.setattr(hnsw, "build", lambda *arguments: None)
         store.load_vectors(sources.package("word2vec_sample") / "pruned.word2vec.txt", "google")
     return "google"
 

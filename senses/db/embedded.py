@@ -210,6 +210,9 @@ class EmbeddedServer:
                     connection.execute(statements("server")["create_database"])
         except psycopg.OperationalError as error:
             raise DatabaseError(f"Can't connect to the embedded server: {error}") from error
+        from senses.db import hnsw  # it imports this module
+
+        hnsw.start_missing(self.url())
 
     def _check_folders(self) -> None:
         if self.data.exists():

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from senses.db import schema
+from senses.db import hnsw, schema
 from senses.db.connection import Database, connect, without_password
 from senses.db.statements import statements
 from senses.runtime import folders
@@ -25,6 +25,7 @@ class Status(NamedTuple):
     wordnet: str | None = None
     jobs: int | None = None
     models: int | None = None
+    indexed: bool | None = None  # False while the default model's HNSW indexes are being built
 
 
 def status(database: Database) -> Status:
@@ -57,4 +58,5 @@ def status(database: Database) -> Status:
             wordnet=schema.loaded_edition(connection),
             jobs=jobs,
             models=models,
+            indexed=not hnsw.missing(connection) if models else None,
         )

@@ -1,12 +1,16 @@
 """Computing and storing the default model: a vector for each synset and each lemma."""
 
 import logging
+import re
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,39 +27,76 @@ from senses.vectors import graph, models
 from senses.wordnet.reading import Sense, Synset, WordNet
 from senses.wsd import weights
 from senses.wsd.candidates import find_candidates
+from senses.wsd.inventory import FormIndex, Inventory
 
 log = logging.getLogger(__name__)
 
 _SQL = statements("wordnet")
 _TEXTS_A_TASK = 1000
 _INDEXED_WORDS = 50_000
-_HNSW_EFFORT = 80  # enough, as `add_synsets` starts with a sample of all the synsets
+_EARLY_WORDS = 45_000  # about as many as one more core encodes while WordNet is read
+_FEW_SYNSETS = 5000  # their indexes take a second, which isn't worth putting off
 # The whole load's time, as multiples of the time that one core needs for all the glosses.
-_SHARED_WORK, _SERIAL_WORK = 1.3, 0.3
+_SHARED_WORK, _SERIAL_WORK, _INDEXING_WORK = 1.6, 0.1, 0.25
 
 _Task = Future[tuple[Array, float]]
+
+
+class Loaded(NamedTuple):
+    """What storing the model has computed, and the rest of the load needs."""
+
+    text_centre: Array
+    word_centre: Array
+    inventory: Inventory
+    index: FormIndex
+
+
+class Spellings(NamedTuple):
+    """Words, and the tasks that encode them."""
+
+    words: list[str]
+    tasks: list[_Task]
+
+
+def start_on_words(source: Path, pool: Executor) -> Spellings:
+    """Give the workers some words from the index files, so that none idles while WordNet is read."""
+    words = list(dict.fromkeys(islice(_single_words(source), _EARLY_WORDS)))
+    return Spellings(words, _submitted(pool, words))
 
 
 class Encodings:
     """The encoder's vectors of glosses and of words, which workers compute from the start."""
 
-    def __init__(self, wordnet: WordNet, pool: Executor) -> None:
+    def __init__(
+        self,
+        wordnet: WordNet,
+        pool: Executor,
+        early: Spellings | None = None,
+        *,
+        embedded: bool = False,
+    ) -> None:
+        early = early or Spellings([], [])
         glosses = [
             f"{', '.join(synset.lemmas).replace('_', ' ')}: {synset.definition}"
             for synset in wordnet.synsets
         ]
         self.glosses = _submitted(pool, glosses)
         self._length = sum(map(len, glosses)) / sum(map(len, glosses[:_TEXTS_A_TASK]))
-        self.words = _commonest_first(wordnet.senses)
+        self.index_later = embedded and len(glosses) > _FEW_SYNSETS
+        self.words, begun = _commonest_first(wordnet.senses), set(early.words)
         # A rare phrase has one sense, and the text of that sense's gloss starts with the phrase.
-        self.spelled = [
-            rank for rank, word in enumerate(self.words) if rank < _INDEXED_WORDS or "_" not in word
+        later = [
+            word
+            for rank, word in enumerate(self.words)
+            if (rank < _INDEXED_WORDS or "_" not in word) and word not in begun
         ]
-        self.spellings = _submitted(pool, [self.words[i].replace("_", " ") for i in self.spelled])
+        tasks = _submitted(pool, [word.replace("_", " ") for word in later])
+        self.spellings = Spellings(early.words + later, early.tasks + tasks)
 
     def announce_duration(self, cores: int) -> None:
-        """Judge this machine by the first task."""
-        seconds = self.glosses[0].result()[1] * self._length * (_SHARED_WORK / cores + _SERIAL_WORK)
+        """Judge this machine by the first glosses."""
+        work = _SHARED_WORK / cores + _SERIAL_WORK + (0 if self.index_later else _INDEXING_WORK)
+        seconds = self.glosses[0].result()[1] * self._length * work
         if len(self.glosses) > 1:
             log.info("Loading WordNet will take about %s, once.", duration(seconds))
 
@@ -63,12 +104,21 @@ class Encodings:
 def store(
     connection: Connection, url: str, wordnet: WordNet, encodings: Encodings, progress: Progress
 ) -> tuple[Array, Array]:
-    """Write the vectors, and return the means that centre those of texts and of words."""
+    return write(connection, url, wordnet, encodings, progress)[:2]
+
+
+def write(
+    connection: Connection, url: str, wordnet: WordNet, encodings: Encodings, progress: Progress
+) -> Loaded:
+    """Write the vectors, inside the caller's transaction."""
     synsets, words = wordnet.synsets, encodings.words
     progress("Linking words to glosses", 0, None)
-    own_senses, mentions = _senses_and_mentions(connection, synsets, words)
+    inventory = derived.read_inventory(connection)
+    index = derived.read_index(connection, inventory, weights.word_list("loose_phrases"))
+    places = {word: place for place, word in enumerate(words)}
+    own_senses, mentions = _senses_and_mentions(inventory, index, synsets, places)
     neighbours = graph.neighbour_matrix(wordnet.relations, len(synsets))
-    glosses, text_centre = _centred(encodings.glosses, "Encoding glosses", progress)
+    glosses, text_centre = _centred(_awaited(encodings.glosses, "Encoding glosses", progress))
     ids = copy.numbers(np.arange(len(synsets), dtype=np.int32))
     copy.copy_columns(
         connection, "gloss_vector", {"synset": ids, "embedding": copy.halfvecs(glosses)}
@@ -82,20 +132,36 @@ def store(
             origin=checkpoints.DEFAULT,
             settings={},
             indexed_words=_INDEXED_WORDS,
-            effort=_HNSW_EFFORT,
+            index_later=encodings.index_later,
         ) as model,
     ):
         smoothed = graph.smoothed(glosses, neighbours)
         model.add_synsets(smoothed)
-        spellings = np.zeros((len(words), glosses.shape[1]), np.float32)
-        spellings[encodings.spelled], word_centre = _centred(
-            encodings.spellings, "Encoding words", progress
-        )
+        spellings, word_centre = _by_word(encodings.spellings, places, progress)
         progress("Storing vectors", 0, None)
         model.add_words(words, profiles(spellings, smoothed, own_senses, mentions))
-        rows = len(synsets) + min(len(words), _INDEXED_WORDS)
-        until_indexed.enter_context(_index_watched(connection, url, rows, progress))
-    return text_centre, word_centre
+        if not encodings.index_later:
+            rows = len(synsets) + min(len(words), _INDEXED_WORDS)
+            until_indexed.enter_context(_index_watched(connection, url, rows, progress))
+    return Loaded(text_centre, word_centre, inventory, index)
+
+
+def _single_words(source: Path) -> Iterator[str]:
+    """Yield the first word of each line in a folder's indexes, but for phrases and the licence."""
+    for file in (source / f"index.{name}" for name in ("noun", "verb", "adj")):
+        if file.is_file():
+            yield from re.findall(r"(?m)^([^\s_]+) ", file.read_text("utf-8", "replace"))
+
+
+def _by_word(
+    encoded: Spellings, places: Mapping[str, int], progress: Progress
+) -> tuple[Array, Array]:
+    """Return each word's centred vector, or zeros where it wasn't encoded, and the centre."""
+    vectors = _awaited(encoded.tasks, "Encoding words", progress)
+    rows = np.array([places.get(word, -1) for word in encoded.words])  # an index may list more
+    spellings = np.zeros((len(places), vectors.shape[1]), np.float32)
+    spellings[rows[rows >= 0]], centre = _centred(vectors[rows >= 0])
+    return spellings, centre
 
 
 def _commonest_first(senses: Sequence[Sense]) -> list[str]:
@@ -106,12 +172,9 @@ def _commonest_first(senses: Sequence[Sense]) -> list[str]:
 
 
 def _senses_and_mentions(
-    connection: Connection, synsets: Sequence[Synset], words: Sequence[str]
+    inventory: Inventory, index: FormIndex, synsets: Sequence[Synset], places: Mapping[str, int]
 ) -> tuple[Links, Links]:
     """Link each word to its own synsets, and to those whose gloss may mean it."""
-    inventory = derived.read_inventory(connection)
-    index = derived.read_index(connection, inventory, weights.word_list("loose_phrases"))
-    places = {word: place for place, word in enumerate(words)}
     lemmas = np.array([places[inventory.lemma(sense)] for sense in range(len(inventory.ranks))])
     likelihoods = (1 + inventory.counts) ** 0.4 / inventory.ranks**0.6
     found = find_candidates(
@@ -134,12 +197,15 @@ def _timed(embed: Callable[[Sequence[str]], Array], texts: Sequence[str]) -> tup
     return embed(texts), time.process_time() - start
 
 
-def _centred(tasks: Sequence[_Task], stage: str, progress: Progress) -> tuple[Array, Array]:
+def _awaited(tasks: Sequence[_Task], stage: str, progress: Progress) -> Array:
     for task in tasks:
         if not task.done():
             progress(stage, sum(other.done() for other in tasks), len(tasks))
         task.result()
-    vectors = np.concatenate([task.result()[0] for task in tasks])
+    return np.concatenate([task.result()[0] for task in tasks])
+
+
+def _centred(vectors: Array) -> tuple[Array, Array]:
     centre = vectors.mean(axis=0)
     return unit(vectors - centre), centre
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import psycopg
 import xxhash
 from psycopg import sql
 from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
 
-from senses.db import copy, partitions
+from senses.db import copy, hnsw, partitions
 from senses.db.connection import Connection, long_transaction
 from senses.db.schema import vector_schema
 from senses.db.statements import statements
@@ -31,7 +30,6 @@ _TABLES = {
     "sense_vector": ["word", "synset"],
 }
 """A model's tables, each with the columns that queries choose rows by."""
-_EFFORT = 128  # at pgvector's default of 64, searches lose their way among tight clusters
 
 
 @dataclass(frozen=True)
@@ -127,7 +125,7 @@ def writing(
     origin: str,
     settings: Mapping[str, Any],
     indexed_words: int = INDEXED_WORDS,
-    effort: int = _EFFORT,
+    index_later: bool = False,
 ) -> Iterator[ModelWriter]:
     """Create a model in one transaction; it is indexed and appears when the block ends."""
     with long_transaction(connection):
@@ -145,47 +143,29 @@ def writing(
                 *(*writer.rows.values(), indexed_words, writer.digest.hexdigest()),
             ],
         )
-        publish(connection, id, effort)
+        publish(connection, id, index_later=index_later)
 
 
-def publish(connection: Connection, id: int, effort: int = _EFFORT) -> None:
+def publish(connection: Connection, id: int, *, index_later: bool = False) -> None:
     """Index a model's filled tables, attach them, and create its views.
 
-    `effort` is HNSW's ef_construction.
+    With `index_later`, the HNSW indexes are left to `hnsw.start_missing`.
     """
-    dimensions, indexed_words, *sizes = connection.execute(_SQL["sizes"], [id]).fetchall()[0]
-    commonest = _SQL["commonest_words"].format(indexed_words=indexed_words)
-    for (parent, columns), rows in zip(_TABLES.items(), sizes, strict=True):
+    [(dimensions,)] = connection.execute(_SQL["dimensions"], [id])
+    for parent, index in hnsw.planned(connection, id).items():
         names = {
             "table": partitions.table(parent, id),
             "pgvector": vector_schema(connection),
             "dimensions": dimensions,
         }
         # First, as the planner's count of rows sets the size of a hash index.
-        partitions.analyse(connection, parent, id, [*columns, "model"])
+        partitions.analyse(connection, parent, id, [*_TABLES[parent], "model"])
         connection.execute(_SQL[f"index_{parent}"].format(**names))
-        some = commonest if parent == "word_vector" else sql.SQL("")
-        hnsw = _SQL["hnsw"].format(effort=effort, some=some, **names)
-        build_hnsw(connection, hnsw, rows, dimensions)
-        if id != 1:  # the default model's views stand in the .sql files
+        if not index_later:
+            hnsw.build(connection, index)
+        if id != hnsw.DEFAULT_MODEL:  # its views stand in the .sql files
             connection.execute(_SQL[f"view_{parent}"].format(view=_view(parent, id), **names))
     partitions.attach(connection, "model", id)
-
-
-def build_hnsw(connection: Connection, statement: sql.Composed, rows: int, dimensions: int) -> None:
-    """Run a CREATE INDEX for halfvecs, inside a transaction, with the memory that it needs.
-
-    A parallel build takes all that memory from /dev/shm, of which Docker gives 64 MB. Where that
-    is refused, one process builds the index in memory of its own.
-    """
-    megabytes = min(16 + rows * (2 * dimensions + 1024) // 2**20, 1024)  # it crawls once it spills
-    connection.execute(_SQL["set_for_transaction"], ["maintenance_work_mem", f"{megabytes}MB"])
-    try:
-        with connection.transaction():
-            connection.execute(statement)
-    except (psycopg.errors.DiskFull, psycopg.errors.OutOfMemory):
-        connection.execute(_SQL["set_for_transaction"], ["max_parallel_maintenance_workers", "0"])
-        connection.execute(statement)
 
 
 def _view(parent: str, id: int) -> sql.Identifier:

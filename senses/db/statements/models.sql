@@ -20,13 +20,8 @@ INSERT INTO senses.model (id, name, kind, dimensions, origin, settings,
                           synsets, words, word_senses, indexed_words, digest)
 VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s);
 
--- name: sizes
--- The dimensions and the rank of the last indexed word; then the rows of each HNSW index.
-SELECT dimensions, indexed_words, synsets, least(words, indexed_words), word_senses
-FROM senses.model WHERE id = %s;
-
--- name: set_for_transaction
-SELECT set_config(%s, %s, true);
+-- name: dimensions
+SELECT dimensions FROM senses.model WHERE id = %s;
 
 -- name: index_synset_vector
 CREATE INDEX ON {table} USING hash (synset);
@@ -37,13 +32,6 @@ CREATE UNIQUE INDEX ON {table} (word);
 
 -- name: index_sense_vector
 CREATE UNIQUE INDEX ON {table} (word, synset);
-
--- name: hnsw
-CREATE INDEX ON {table} USING hnsw ((embedding::{pgvector}.halfvec({dimensions})) {pgvector}.halfvec_cosine_ops)
-WITH (ef_construction = {effort}) {some};
-
--- name: commonest_words
-WHERE rank <= {indexed_words};
 
 -- name: view_synset_vector
 CREATE VIEW {view} AS SELECT synset, embedding::{pgvector}.halfvec({dimensions}) AS embedding FROM {table};
