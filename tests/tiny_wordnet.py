@@ -1,6 +1,8 @@
-"""A lexicon of two dozen synsets, written in WordNet's file format."""
+"""A lexicon of two dozen synsets, written in WordNet's file format or in WN-LMF."""
 
 from collections import defaultdict
+
+from senses.wordnet.lexnames import LEXNAMES
 
 # name: (lexicographer file, lemmas, hypernyms, gloss). A lemma's senses rank in this order.
 SYNSETS = {
@@ -74,3 +76,50 @@ def _line(name, offsets):
     words = " ".join(f"{lemma} 0" for lemma in lemmas.split())
     head = f"{offsets[name]:08} {file:02} {pos} {len(lemmas.split()):02x} {words}"
     return f"{head} {len(pointers):03} {' '.join(pointers)} | {gloss}\n"
+
+
+def write_lmf(file, id="tiny", version="1"):
+    """Write the same lexicon in WN-LMF. A synset's interlingual id is its place, from i101."""
+    ids = {name: f"{id}-{n:08}-{name[-1]}" for n, name in enumerate(SYNSETS, 101)}
+    entries, synsets = defaultdict(str), ""
+    for n, (name, (lexfile, lemmas, hypernyms, gloss)) in enumerate(SYNSETS.items(), 101):
+        for lemma in lemmas.split():
+            inner = "<Count>9</Count>" * (lemma == "dog")
+            if name in ANTONYMS:
+                inner += f'<SenseRelation relType="antonym" target="{ANTONYMS[name][:-2]}-{ANTONYMS[name]}"/>'
+            entries[lemma, name[-1]] += (
+                f'<Sense id="{lemma}-{name}" synset="{ids[name]}">{inner}</Sense>\n'
+            )
+        definition, *examples = gloss.split("; ")
+        members = " ".join(f"{lemma}-{name}" for lemma in lemmas.split())
+        synsets += f'<Synset id="{ids[name]}" ili="i{n}" partOfSpeech="{name[-1]}" lexfile="{LEXNAMES[lexfile]}" members="{members}">'
+        synsets += f"<Definition>{definition}</Definition>"
+        synsets += "".join(
+            f'<SynsetRelation relType="hypernym" target="{ids[up]}"/>' for up in hypernyms.split()
+        )
+        synsets += "".join(f"<Example>{example}</Example>" for example in examples) + "</Synset>\n"
+    forms = {"mouse": '<Form writtenForm="mice"/>', "run": '<Form writtenForm="ran"/>'}
+    words = "".join(
+        entry(lemma.replace("_", " "), pos, forms.get(lemma, "") + senses)
+        for (lemma, pos), senses in sorted(entries.items())
+    )
+    file.write_text(lmf(lexicon(words + synsets, id, version=version)), "utf-8")
+    return file
+
+
+def entry(word, pos, content):
+    id = f"{word.replace(' ', '_')}-{pos}"
+    return f'<LexicalEntry id="{id}"><Lemma writtenForm="{word}" partOfSpeech="{pos}"/>\n{content}</LexicalEntry>\n'
+
+
+def lexicon(content, id="tiny", language="en", version="1"):
+    described = f'id="{id}" label="Tiny" language="{language}" email="a@example.org" license="MIT" version="{version}"'
+    return f"<Lexicon {described}>\n{content}</Lexicon>\n"
+
+
+def lmf(lexicons):
+    return f"""<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE LexicalResource SYSTEM "http://globalwordnet.github.io/schemas/WN-LMF-1.4.dtd">
+<LexicalResource xmlns:dc="https://globalwordnet.github.io/schemas/dc/">
+{lexicons}</LexicalResource>
+"""

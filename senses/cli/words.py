@@ -18,11 +18,17 @@ if TYPE_CHECKING:
 @app.command()
 def load_wordnet(
     edition: Annotated[
-        str | None, Option(metavar="3.0|3.1|oewn2021", help="[default: 3.0]")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="3.0, 3.1, or a year of Open English WordNet, as in oewn2024. [default: 3.0]",
+        ),
     ] = None,
     source: Annotated[
         Path | None,
-        Option(metavar="DIR", help="A folder of WordNet's files, in place of a download."),
+        Option(
+            metavar="PATH", help="A WN-LMF file (.xml or .xml.gz), or a folder of WordNet's files."
+        ),
     ] = None,
     as_json: shared.Json = False,
     url: shared.Url = None,
@@ -99,21 +105,6 @@ def nearest(
     """List the synsets nearest a synset."""
     with open_store(url) as store:
         rows = store.nearest(synset, k, under=under, model=model, pos=pos, rerank=rerank)
-    print_table(rows, "synset score definition", as_json=as_json)
-
-
-@app.command()
-def search(
-    text: Annotated[list[str], Argument(metavar="TEXT")],
-    k: shared.Count = 10,
-    under: shared.Under = None,
-    pos: shared.Pos = None,
-    as_json: shared.Json = False,
-    url: shared.Url = None,
-) -> None:
-    """List the synsets that fit a description."""
-    with open_store(url) as store:
-        rows = store.search(" ".join(text), k, under=under, pos=pos)
     print_table(rows, "synset score definition", as_json=as_json)
 
 

@@ -23,7 +23,8 @@ from senses.runtime import workers
 from senses.runtime.progress import Progress
 from senses.tagging.annotator import Annotator, Recipe
 from senses.tagging.derived import DerivedTables
-from senses.wordnet import sources, storing
+from senses.wordnet import interlingual, oewn, sources, storing
+from senses.wordnet.lmf_reading import read_lmf
 from senses.wordnet.reading import WordNet, edition_of, read_wordnet, word_class
 from senses.wsd import weights
 
@@ -42,18 +43,12 @@ class WordNetSummary:
 def load_wordnet(
     database: Database, edition: str | None, source: Path | None, progress: Progress
 ) -> WordNetSummary:
-    if source is not None:
-        found = edition_of(source)
-        if edition not in (None, found):
-            raise InputError(f"{source} holds WordNet {found}, not {edition}.")
-        edition = found
-    elif edition is not None:
-        sources.check_edition(edition)
+    edition, wordnet = _requested(edition, source, progress)
     with workers.process_pool(workers.cores()) as pool:
         if database.embedded and not database.embedded.data.exists():
             # These run while PostgreSQL installs. If one fails, it is tried again below.
             if source is None:
-                pool.submit(sources.edition_folder, edition or "3.0")
+                pool.submit(_downloaded, edition or "3.0")
             pool.submit(encoder.compiled)
         schema.upgrade(database)
         url = database.url()
@@ -61,16 +56,43 @@ def load_wordnet(
             if changed := _is_empty(connection, edition):
                 progress("Fetching WordNet and the encoder", 0, None)
                 compiling = pool.submit(encoder.compiled)
-                source = source or sources.edition_folder(edition or "3.0")
+                source = source or _downloaded(edition or "3.0")
                 with _collector_paused():
                     progress("Reading WordNet", 0, None)
-                    wordnet = read_wordnet(source)
+                    if wordnet is None:
+                        wordnet = (
+                            read_wordnet(source) if source.is_dir() else read_lmf(source, edition)
+                        )
                     compiling.result()
                     _load(connection, url, wordnet, pool, progress)
+            interlingual.complete(connection)
             name, synsets, senses = connection.execute(_SQL["summary"]).fetchall()[0]
         if changed and database.embedded:  # another server's users may be on other machines
             _prepare_methods(url, pool, progress)
     return WordNetSummary(name, synsets, senses, changed)
+
+
+def _requested(
+    edition: str | None, source: Path | None, progress: Progress
+) -> tuple[str | None, WordNet | None]:
+    """Check what is asked for before anything is installed. A file has to be read for that."""
+    if source is None:
+        if edition not in (None, *sources.EDITIONS) and edition not in oewn.editions():
+            known = dict.fromkeys([*sources.EDITIONS, *oewn.editions()])
+            raise InputError(f"No edition {edition!r}. The editions are {', '.join(known)}.")
+        return edition, None
+    if not source.is_dir():
+        progress("Reading WordNet", 0, None)
+        with _collector_paused():
+            wordnet = read_lmf(source, edition)
+        return wordnet.edition, wordnet
+    if edition not in (None, found := edition_of(source)):
+        raise InputError(f"{source} holds WordNet {found}, not {edition}.")
+    return found, None
+
+
+def _downloaded(edition: str) -> Path:
+    return sources.edition_folder(edition) if edition in sources.EDITIONS else oewn.file(edition)
 
 
 def _is_empty(connection: Connection, edition: str | None) -> bool:

@@ -21,6 +21,8 @@ class Loading(Client):
     ) -> "WordNetSummary":
         """Create the schema, and load WordNet (3.0 unless told) and the default model, once.
 
+        `source` is a folder of WordNet's files, or a WN-LMF file.
+
         >>> store.load_wordnet()
         WordNetSummary(edition='3.0', synsets=117659, senses=206941, changed=False)
         """

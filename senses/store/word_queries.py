@@ -41,6 +41,14 @@ class WordQueries(Client):
         """
         return str(self._value("senses.synset_name(%s)", text(synset, "synset")))
 
+    def interlingual_id(self, synset: str) -> str | None:
+        """Give the id that a synset has in every edition and language, if it has one.
+
+        >>> store.interlingual_id("dog.n.01")
+        'i46360'
+        """
+        return self._value("senses.interlingual_id(%s)", text(synset, "synset"))  # type: ignore[no-any-return]
+
     def lcs(self, a: str, b: str) -> str | None:
         """Name the least common subsumer of two synsets, if they have one.
 

@@ -7,11 +7,10 @@ from senses.db.connection import Connection
 from senses.db.statements import statements
 from senses.errors import InputError
 from senses.wordnet import sources
+from senses.wordnet.princeton import Offset, sense_index
 
 TOKEN = re.compile(r"(.+)#(\d{1,8})#([nvasr])")
 _BARE = re.compile(r"(?:wn:|omw-en-)?(?:(\d{8})-?([nvasr])|([nvasr])(\d{8}))")
-Offset = tuple[int, str]
-"""An offset and a word class; a satellite counts as "a"."""
 
 
 def token(word: str, offset: int, pos: str) -> str:
@@ -38,10 +37,9 @@ def synsets_by_offset(connection: Connection, edition: str | None) -> dict[Offse
     assert edition is not None
     ours = dict(connection.execute(queries["sense_keys"]).fetchall())
     votes: dict[Offset, Counter[str]] = defaultdict(Counter)
-    for line in (sources.edition_folder(edition) / "index.sense").read_text("utf-8").splitlines():
-        key, offset, *_ = line.split()
+    for key, sense in sense_index(edition).items():
         if key in ours:
-            votes[int(offset), " nvara"[int(key.rpartition("%")[2][0])]][ours[key]] += 1
+            votes[sense.offset][ours[key]] += 1
     # Where an edition split a synset, most of its keys decide.
     return {offset: names.most_common(1)[0][0] for offset, names in votes.items()}
 

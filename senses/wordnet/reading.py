@@ -7,7 +7,7 @@ import tempfile
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -98,6 +98,10 @@ class WordNet:
     """Each word class's lemmas, in the order in which NLTK first meets them."""
     exceptions: dict[str, dict[str, list[str]]]
     """Each word class's irregular forms, with their bases."""
+    interlingual_ids: dict[int, int] = field(default_factory=dict)
+    """The synset of each interlingual id's number, where the source gives them."""
+    aliases: dict[str, int] = field(default_factory=dict)
+    """The synset of each id in a WN-LMF file."""
 
 
 def read_wordnet(source: Path) -> WordNet:
@@ -116,11 +120,15 @@ def read_wordnet(source: Path) -> WordNet:
             list(_senses(parsed, index, _tag_counts(files["cntlist.rev"].decode()))),
             _relations(parsed),
             {pos: [lemma for lemma in index if pos in index[lemma]] for pos in _POS_NAMES},
-            {
-                pos: _exceptions(files[f"{name}.exc"].decode(), pos)
-                for pos, name in _POS_NAMES.items()
-            },
+            read_exceptions(source),
         )
+
+
+def read_exceptions(source: Path) -> dict[str, dict[str, list[str]]]:
+    return {
+        pos: _exceptions((source / f"{name}.exc").read_text("utf-8"), pos)
+        for pos, name in _POS_NAMES.items()
+    }
 
 
 def edition_of(source: Path) -> str:

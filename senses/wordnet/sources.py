@@ -20,19 +20,16 @@ log = logging.getLogger(__name__)
 
 EDITIONS = {"3.0": "wordnet", "3.1": "wordnet31", "oewn2021": "wordnet2021"}
 _KINDS = {
-    **dict.fromkeys([*EDITIONS.values(), "wordnet_ic"], "corpora"),
+    **dict.fromkeys([*EDITIONS.values(), "wordnet_ic", "omw-1.4"], "corpora"),
     **dict.fromkeys(["semcor", "masc_tagged", "gutenberg"], "corpora"),
     "word2vec_sample": "models",
 }
 
 
-def check_edition(edition: str) -> None:
-    if edition not in EDITIONS:
-        raise InputError(f"No edition {edition!r}. The editions are {', '.join(EDITIONS)}.")
-
-
 def edition_folder(edition: str) -> Path:
-    check_edition(edition)
+    """Return the files of an edition that NLTK has."""
+    if edition not in EDITIONS:
+        raise InputError(f"No files of the edition {edition!r}; NLTK has {', '.join(EDITIONS)}.")
     return package(EDITIONS[edition])
 
 
@@ -60,8 +57,8 @@ def _copy_from_nltk(name: str, target: Path) -> None:
                 # A proxy's page in place of the index fails in the parser, and not as a download.
                 with suppress(Exception):
                     nltk.download(name, download_dir=scratch, quiet=True, print_error_to=StringIO())
-            if not _readable(place) and zipfile.is_zipfile(place.with_suffix(".zip")):
-                with zipfile.ZipFile(place.with_suffix(".zip")) as archive:
+            if not _readable(place) and zipfile.is_zipfile(f"{place}.zip"):
+                with zipfile.ZipFile(f"{place}.zip") as archive:
                     archive.extractall(scratch)
                 place = Path(scratch, name)
             if _readable(place):

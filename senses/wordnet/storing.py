@@ -33,6 +33,8 @@ def store(
         ),
         "relation": (Relation._fields, relations),
         "word_form": (WordForm._fields, word_forms(wordnet, stop_words)),
+        "interlingual_id": (["number", "synset"], wordnet.interlingual_ids.items()),
+        "synset_alias": (["alias", "synset"], wordnet.aliases.items()),
     }
     for done, (table, (columns, rows)) in enumerate(tables.items()):
         progress("Storing WordNet", done, len(tables) + 1)

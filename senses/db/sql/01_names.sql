@@ -92,6 +92,18 @@ BEGIN
     RETURN NULL;
 END $$;
 
+-- The log weight of a sense before its context is read.
+CREATE OR REPLACE FUNCTION senses._prior(tag_count integer, rank integer) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT 0.6 * ln(1 + tag_count) - 0.8 * ln(rank)
+$$;
+
+-- 46360 for i46360, ili:i46360 or http://globalwordnet.org/ili/i46360; otherwise NULL.
+CREATE OR REPLACE FUNCTION senses._interlingual_number(spelled text) RETURNS integer
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT substring(spelled FROM '^(?:(?:https?://.+/)?c?ili[:/])?i([1-9][0-9]{0,8})$')::integer
+$$;
+
 -- The synset that any kind of name stands for, or NULL.
 CREATE OR REPLACE FUNCTION senses._find_synset(given text) RETURNS integer
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
@@ -106,6 +118,13 @@ BEGIN
     wanted := senses._spelled(given);
     IF strpos(wanted, '%') > 0 THEN
         RETURN (SELECT synset FROM senses.sense WHERE sense_key = wanted OR other_key = wanted LIMIT 1);
+    END IF;
+    IF wanted ~ 'i[0-9]+$' THEN
+        result := (SELECT synset FROM senses.interlingual_id WHERE number = senses._interlingual_number(wanted));
+    END IF;
+    result := coalesce(result, (SELECT synset FROM senses.synset_alias WHERE alias = wanted));
+    IF result IS NOT NULL THEN
+        RETURN result;
     END IF;
     -- These prefixes name an edition, and its offsets mean nothing in another.
     parts := regexp_match(wanted, '^(?:wn(3[01])?:|omw-en(3[01])?-|(?:eng-|p?wn)(3[01])-)(.+)$');
@@ -171,6 +190,9 @@ BEGIN
             'synset in WordNet ' || (SELECT edition FROM senses.wordnet), given,
             CASE WHEN adjective IS NOT NULL
                  THEN format('Did you mean %s? NLTK before 3.9.2 numbers satellites among all adjectives.', adjective)
+                 WHEN senses._interlingual_number(given) IS NOT NULL THEN (
+                     SELECT 'This store has no interlingual ids yet. Run `senses load-wordnet` to add them.'
+                     WHERE NOT EXISTS (SELECT FROM senses.interlingual_id))
                  ELSE 'Did you mean ' || string_agg(synset_name, ', ') || '? `lookup` lists a word''s senses.' END)
         FROM (SELECT s.synset_name
               FROM (SELECT lemma FROM senses.word_form WHERE form = senses._form(stem) COLLATE "C" AND plausible
@@ -186,5 +208,12 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT name FROM senses.synset WHERE id = (SELECT senses._synset_id($1))
 $$;
 COMMENT ON FUNCTION senses.synset_name IS
-    'The name of a synset given as dog.n.01, dog#n#1, a sense key, or an offset such as 02084071-n, '
-    'n02084071, wn:02084071n or omw-en-02084071-n.';
+    'The name of a synset given as dog.n.01, dog#n#1, a sense key, an interlingual id such as i46360, its id '
+    'in a WN-LMF file, or an offset such as 02084071-n, n02084071, wn:02084071n or omw-en-02084071-n.';
+
+CREATE OR REPLACE FUNCTION senses.interlingual_id(synset text) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT 'i' || min(number) FROM senses.interlingual_id i WHERE i.synset = (SELECT senses._synset_id($1))
+$$;
+COMMENT ON FUNCTION senses.interlingual_id IS
+    'The id, such as i46360, that a synset has in every edition and language; NULL if it has none.';

@@ -1,10 +1,12 @@
 -- WordNet, and looking words up.
 
 CREATE OR REPLACE VIEW senses.synsets AS
-SELECT name, pos, wordnet_offset, definition, examples, lemmas, lexname, depths[1]::integer AS depth
-FROM senses.synset;
+SELECT name, pos, wordnet_offset, definition, examples, lemmas, lexname, depths[1]::integer AS depth,
+       (SELECT 'i' || min(number) FROM senses.interlingual_id WHERE synset = y.id) AS ili
+FROM senses.synset y;
 COMMENT ON VIEW senses.synsets IS
-    'A row a synset. pos is n, v, a, s (satellite adjective) or r; depth is NULL outside the taxonomies.';
+    'A row a synset. pos is n, v, a, s (satellite adjective) or r; depth is NULL outside the taxonomies; '
+    'ili is its interlingual id, if it has one.';
 
 CREATE OR REPLACE VIEW senses.word_senses AS
 SELECT lemma, pos, synset_name AS synset, sense_key, rank, tag_count, spelling FROM senses.sense;
@@ -26,13 +28,13 @@ SELECT synset, target AS hypernym, relation = 'instance_hypernym' AS instance
 FROM senses.relations WHERE relation IN ('hypernym', 'instance_hypernym') AND lemma IS NULL;
 COMMENT ON VIEW senses.hypernyms IS 'The edges of the taxonomy, instances included.';
 
--- A form's senses, a synset once, in NLTK's order. The prior is a log weight.
+-- A form's senses, a synset once, in NLTK's order.
 CREATE OR REPLACE FUNCTION senses._senses(form text)
 RETURNS TABLE (id integer, synset text, pos text, lemma text, sense_key text, rank integer, tag_count integer,
     place integer, prior float8)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
     SELECT DISTINCT ON (s.synset) s.synset, s.synset_name, s.pos, s.lemma, s.sense_key, s.rank::integer,
-           s.tag_count, f.position * 1000 + s.rank, 0.6 * ln(1 + s.tag_count) - 0.8 * ln(s.rank)
+           s.tag_count, f.position * 1000 + s.rank, senses._prior(s.tag_count, s.rank)
     FROM senses.word_form f JOIN senses.sense s ON s.lemma = f.lemma AND senses._word_class(s.pos) = f.pos
     WHERE f.form = $1 COLLATE "C" AND f.plausible
     ORDER BY s.synset, f.position
@@ -119,7 +121,9 @@ DECLARE
     named integer := CASE WHEN given ~ '[0-9]' THEN senses._find_synset(given) END;
     form text := CASE WHEN named IS NULL THEN senses._form(given) END;
 BEGIN
-    IF named IS NULL THEN
+    IF senses._is_foreign(given) THEN
+        RETURN QUERY SELECT s.id, s.synset, s.pos, s.prior FROM senses._foreign_senses(given) s;
+    ELSIF named IS NULL THEN
         RETURN QUERY SELECT s.id, s.synset, s.pos, s.prior FROM senses._senses(form) s;
     ELSE
         RETURN QUERY SELECT y.id, y.name, y.pos, 0::float8 FROM senses.synset y WHERE y.id = named;

@@ -42,6 +42,9 @@ DECLARE
 BEGIN
     IF named IS NOT NULL THEN
         RETURN senses._synset_vector(model, (SELECT name FROM senses.synset WHERE id = named));
+    ELSIF senses._is_foreign(word) THEN  -- it has no vector of its own, only its synsets'
+        RETURN (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(v, exp(s.weight / 2))))
+                FROM senses._weighted_senses(word, NULL, NULL) s, senses._synset_vector(model, s.synset) v);
     ELSIF model = 1 THEN
         SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(v.embedding, weight))) INTO result
         FROM (SELECT s.lemma, sqrt(sum(exp(s.prior))) * CASE WHEN s.lemma = form THEN 2 ELSE 1 END AS weight

@@ -10,7 +10,7 @@ SELECT edition FROM senses.wordnet;
 SELECT edition, (SELECT count(*) FROM senses.synset), (SELECT count(*) FROM senses.sense) FROM senses.wordnet;
 
 -- name: analyse_records
-ANALYZE senses.synset, senses.sense, senses.relation, senses.word_form;
+ANALYZE senses.synset, senses.sense, senses.relation, senses.word_form, senses.interlingual_id, senses.synset_alias;
 
 -- name: analyse_descriptions
 ANALYZE senses.wordnet, senses.model;
