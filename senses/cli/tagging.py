@@ -138,6 +138,10 @@ def tune(
             metavar="X.data.xml", help="Adapt the shipped weights to this tagged text. Repeatable."
         ),
     ] = None,
+    job: Annotated[
+        str | None,
+        Option(help="Learn from this job's corrections and pins. It needs no extra."),
+    ] = None,
     encoder: Annotated[
         str | None,
         Option(
@@ -177,6 +181,7 @@ def tune(
             output,
             method,
             data=data or [],
+            job=job,
             encoder=encoder,
             epochs=epochs,
             semcor=semcor,

@@ -123,7 +123,10 @@ def _add_context(scores: Array, found: WordColumns, rows: Array, vectors: _Vecto
     neighbours, windows = vectors.neighbours, vectors.windows
     width = WIDTH  # a constant, so that the loops unroll
     # Running sums of the document's vectors; a window is the difference of two.
-    sums = np.zeros((np.max(np.append(np.diff(bounds), 0)) + 1, width), np.float32)
+    longest = 0  # NumPy's functions for this would take seconds to compile
+    for document in range(len(bounds) - 1):
+        longest = max(longest, bounds[document + 1] - bounds[document])
+    sums = np.zeros((longest + 1, width), np.float32)
     query = np.empty(width, np.float32)
     for document in range(len(bounds) - 1):
         start, count = bounds[document], bounds[document + 1] - bounds[document]
