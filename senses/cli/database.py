@@ -113,6 +113,7 @@ def status(as_json: shared.Json = False, url: shared.Url = None) -> None:
         "WordNet": found.wordnet,
         "jobs": found.jobs,
         "models": found.models,
+        "vectors": "not indexed yet" if found.indexed is False else None,
         "size": found.bytes and f"{found.bytes / 1e6:,.0f} MB",
     }
     for label, value in lines.items():

@@ -30,12 +30,15 @@ def load_wordnet(
             metavar="PATH", help="A WN-LMF file (.xml or .xml.gz), or a folder of WordNet's files."
         ),
     ] = None,
+    wait: Annotated[
+        bool, Option("--wait", help="Return only when the vectors are indexed.")
+    ] = False,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
     """Create the schema, and load WordNet and the default vectors."""
     with open_store(url) as store:
-        loaded = store.load_wordnet(edition, source=source)
+        loaded = store.load_wordnet(edition, source=source, wait=wait)
     if as_json:
         return print_json(loaded)
     state = "loaded" if loaded.changed else "is loaded already"

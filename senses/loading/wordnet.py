@@ -7,7 +7,6 @@ reads and stores meanwhile.
 import gc
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import Executor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import accumulate
@@ -18,11 +17,9 @@ from senses.db.connection import Connection, Database, connect, long_transaction
 from senses.db.statements import statements
 from senses.encoders import encoder
 from senses.errors import InputError
-from senses.loading import default_model
+from senses.loading import default_model, preparing
 from senses.runtime import workers
 from senses.runtime.progress import Progress
-from senses.tagging.annotator import Annotator, Recipe
-from senses.tagging.derived import DerivedTables
 from senses.wordnet import interlingual, oewn, sources, storing
 from senses.wordnet.lmf_reading import read_lmf
 from senses.wordnet.reading import WordNet, edition_of, read_wordnet, word_class
@@ -41,7 +38,7 @@ class WordNetSummary:
 
 
 def load_wordnet(
-    database: Database, edition: str | None, source: Path | None, progress: Progress
+    database: Database, edition: str | None, source: Path | None, progress: Progress, *, wait: bool
 ) -> WordNetSummary:
     edition, wordnet = _requested(edition, source, progress)
     with workers.process_pool(workers.cores()) as pool:
@@ -57,6 +54,7 @@ def load_wordnet(
                 progress("Fetching WordNet and the encoder", 0, None)
                 compiling = pool.submit(encoder.compiled)
                 source = source or _downloaded(edition or "3.0")
+                early = default_model.start_on_words(source, pool)
                 with _collector_paused():
                     progress("Reading WordNet", 0, None)
                     if wordnet is None:
@@ -64,11 +62,13 @@ def load_wordnet(
                             read_wordnet(source) if source.is_dir() else read_lmf(source, edition)
                         )
                     compiling.result()
-                    _load(connection, url, wordnet, pool, progress)
+                    embedded = bool(database.embedded)
+                    encodings = default_model.Encodings(wordnet, pool, early, embedded=embedded)
+                    loaded = _load(connection, url, wordnet, encodings, progress)
             interlingual.complete(connection)
             name, synsets, senses = connection.execute(_SQL["summary"]).fetchall()[0]
-        if changed and database.embedded:  # another server's users may be on other machines
-            _prepare_methods(url, pool, progress)
+        if database.embedded:  # another server's users may be on other machines
+            preparing.finish(url, loaded if changed else None, pool, progress, wait=wait)
     return WordNetSummary(name, synsets, senses, changed)
 
 
@@ -120,37 +120,24 @@ def _collector_paused() -> Iterator[None]:
 
 
 def _load(
-    connection: Connection, url: str, wordnet: WordNet, pool: Executor, progress: Progress
-) -> None:
-    encodings = default_model.Encodings(wordnet, pool)
+    connection: Connection,
+    url: str,
+    wordnet: WordNet,
+    encodings: default_model.Encodings,
+    progress: Progress,
+) -> default_model.Loaded:
     encodings.announce_duration(workers.cores())
     storing.store(connection, wordnet, weights.stop_words(), progress)
-    text_centre, word_centre = default_model.store(connection, url, wordnet, encodings, progress)
+    loaded = default_model.write(connection, url, wordnet, encodings, progress)
     sizes = Counter(word_class(synset.pos) for synset in wordnet.synsets)
     described = {
         "edition": wordnet.edition,
         "digest": wordnet.digest,
-        "text_centre": text_centre.tolist(),
-        "word_centre": word_centre.tolist(),
+        "text_centre": loaded.text_centre.tolist(),
+        "word_centre": loaded.word_centre.tolist(),
         "class_bounds": [0, *accumulate(sizes[name] for name in "nvar")],
         "stop_words": list(weights.stop_words()),
     }
     copy.copy_rows(connection, "wordnet", list(described), [list(described.values())])
     connection.execute(_SQL["analyse_descriptions"])
-
-
-def _prepare_methods(url: str, pool: Executor, progress: Progress) -> None:
-    """Build the tables and kernels that the first text would wait for, on two cores."""
-    tasks = [
-        pool.submit(_rehearse, url, "fast", ["The dog sat on the bank."]),
-        pool.submit(_rehearse, url, "contextual", []),  # a text would compile fast's kernels again
-    ]
-    for done, task in enumerate(tasks):
-        progress("Preparing to choose senses", done, len(tasks))
-        task.result()
-
-
-def _rehearse(url: str, method: str, texts: list[str]) -> None:
-    annotator = Annotator(DerivedTables(url), Recipe.of(method))
-    if texts:
-        annotator.annotate(texts)
+    return loaded

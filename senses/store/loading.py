@@ -17,11 +17,12 @@ log = logging.getLogger(__name__)
 
 class Loading(Client):
     def load_wordnet(
-        self, edition: str | None = None, *, source: StrPath | None = None
+        self, edition: str | None = None, *, source: StrPath | None = None, wait: bool = False
     ) -> "WordNetSummary":
         """Create the schema, and load WordNet (3.0 unless told) and the default model, once.
 
-        `source` is a folder of WordNet's files, or a WN-LMF file.
+        `source` is a folder of WordNet's files, or a WN-LMF file. The embedded server indexes the
+        vectors afterwards, and `wait` waits for that too.
 
         >>> store.load_wordnet()
         WordNetSummary(edition='3.0', synsets=117659, senses=206941, changed=False)
@@ -30,7 +31,11 @@ class Loading(Client):
 
         folder = None if source is None else arguments.path(source, "source")
         return load_wordnet(
-            self._database, arguments.optional_text(edition, "edition"), folder, self.progress
+            self._database,
+            arguments.optional_text(edition, "edition"),
+            folder,
+            self.progress,
+            wait=wait,
         )
 
     def ensure_wordnet(self) -> None:
