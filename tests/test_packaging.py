@@ -3,6 +3,9 @@ import subprocess
 import sys
 import zipfile
 
+from typer.main import get_command
+
+from senses.cli.app import app
 from tests.support import ROOT, cli, value
 
 
@@ -35,3 +38,11 @@ def test_help_loads_nothing_heavy():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
         == "set()\n"
     )
+
+
+def test_help_lists_every_command_once_with_the_papers_last():
+    groups = cli("--help").stdout.split("\n\n")
+    tasks = groups[[group.startswith("Options:") for group in groups].index(True) + 1 :]
+    listed = [line.split()[0] for task in tasks for line in task.splitlines()[1:]]
+    assert sorted(listed) == sorted(get_command(app).commands)
+    assert listed[0] == "annotate" and listed[-1] == "reproduce"

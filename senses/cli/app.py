@@ -10,6 +10,7 @@ import typer
 from typer import Option
 
 import senses
+from senses.cli.help import CommandsByTask
 from senses.cli.output import progress_display
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ SOME_FAILED = 3
 
 # Plain help prints in a third of the time of Rich's, and locals in a traceback could hold a password.
 app = typer.Typer(
+    cls=CommandsByTask,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
