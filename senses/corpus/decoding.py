@@ -151,7 +151,7 @@ def _plain_text(raw: IO[bytes], encoding: str | None) -> Text:
     return Text(source, encoding)
 
 
-def checked_lines(raw: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+def checked_lines(raw: IO[bytes], name: str = "", encoding: str | None = None) -> Iterator[str]:
     for number, line in enumerate(_plain_text(raw, encoding).lines(), 1):
         if MARK in line:
             raise UnreadableError(UNDECODABLE, number)

@@ -53,11 +53,11 @@ class ModelTasks(TextQueries):
         self, model: str, file: StrPath, *, keys: str | None = None, binary: bool = False
     ) -> int:
         """Write a model's words, senses or synsets in word2vec's format, and count them."""
-        from senses.vectors import transfer
+        from senses.vectors import exporting
 
         model, path = text(model, "model"), arguments.path(file, "file")
         with self.connection() as connection:
-            return transfer.export_model(connection, model, path, keys=keys, binary=binary)
+            return exporting.export_model(connection, model, path, keys=keys, binary=binary)
 
     def remove_model(self, model: str) -> None:
         """Remove a model, and free its space."""

@@ -1,28 +1,25 @@
-"""Whole models into and out of the store."""
+"""Storing a whole model, whatever its keys are."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from senses.db import copy, partitions
+from senses.db import partitions
 from senses.db.connection import Connection
 from senses.db.statements import statements
 from senses.errors import InputError
 from senses.runtime.defaults import INDEXED_WORDS
-from senses.runtime.folders import replacing
 from senses.runtime.progress import Progress
-from senses.vectors import files, models
+from senses.vectors import models
 from senses.vectors.files import Block
 from senses.vectors.gloss_average import gloss_averages
 from senses.vectors.keys import Meaning, distinct_words, kind_of, meanings
 
 _EXAMPLES = 5
-_TABLES = {"words": "word_vector", "senses": "sense_vector", "synsets": "synset_vector"}
 
 
 @dataclass
@@ -133,21 +130,3 @@ def _add_meanings(
     means = sparse.csr_array((shares, (owners, np.arange(len(owners)))), (len(ids), len(owners)))
     writer.add_synsets(means @ vectors)
     return len(given)
-
-
-def export_model(
-    connection: Connection, name: str, path: Path, *, keys: str | None, binary: bool
-) -> int:
-    """Write a model's words, senses or synsets in word2vec's format, and return how many."""
-    model = models.find(connection, name)
-    keys = keys or {"encoder": "synsets"}.get(model.kind, model.kind)
-    if keys not in _TABLES:
-        raise InputError(f"A model's keys are {', '.join(_TABLES)}; not {keys!r}.")
-    queries = statements("transfer")
-    export = queries[f"export_{keys}"].format(table=partitions.table(_TABLES[keys], model.id))
-    names = [name for (name,) in connection.execute(queries["exported_keys"].format(export=export))]
-    if not names:
-        raise InputError(f"The model {name!r} has no vectors of {keys}.")
-    _, vectors = copy.read_vectors(connection, queries["exported_vectors"].format(export=export))
-    with replacing(path) as staging:
-        return files.write_vectors(staging, names, vectors, binary=binary)
