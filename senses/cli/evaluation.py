@@ -1,7 +1,7 @@
 """Commands that score methods and measures."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -9,6 +9,7 @@ from typer import Argument, Option
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
 from senses.cli.output import print_json, print_table, say
+from senses.errors import InputError
 
 evaluate = typer.Typer(no_args_is_help=True, help="Score a method or a measure on a benchmark.")
 app.add_typer(evaluate, name="evaluate")
@@ -68,6 +69,31 @@ def similarity(
         write_scores(results, scores)
     if plot:
         write_plot(results, plot)
+
+
+@evaluate.command()
+def search(
+    folders: Annotated[
+        list[Path],
+        Argument(metavar="FOLDER...", help="Each has corpus.jsonl, queries.jsonl and qrels/."),
+    ],
+    split: Annotated[str, Option(help="Which file of qrels/ judges the results.")] = "test",
+    method: shared.Method = "contextual",
+    job: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Keep the corpus as this job, so that the next run is quick."),
+    ] = None,
+    workers: shared.Workers = None,
+    as_json: shared.Json = False,
+    url: shared.Url = None,
+) -> None:
+    """Score search, beside BM25 and the encoder, on collections in BEIR's layout."""
+    if job is not None and len(folders) > 1:
+        raise InputError("--job keeps one collection. Give one folder.")
+    options: dict[str, Any] = {"split": split, "method": method, "job": job, "workers": workers}
+    with open_store(url) as store:
+        rows = [row for folder in folders for row in store.evaluate_search(folder, **options)]
+    print_table(rows, " ".join(rows[0]._fields), as_json=as_json)
 
 
 @app.command()

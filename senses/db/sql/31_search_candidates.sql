@@ -103,13 +103,15 @@ BEGIN
     WHERE used.row_start + a.start BETWEEN used.first AND used.after - 1;
 END $$;
 
--- Those of some documents whose metadata contains some JSON, and which use one of some synsets.
+-- Those of some documents whose metadata passes a filter, and which use one of some synsets.
 CREATE OR REPLACE FUNCTION senses._passing(job senses.job, documents integer[], filter jsonb, family integer[])
 RETURNS SETOF integer LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    compiled jsonpath := senses._filter(filter);
 BEGIN
     RETURN QUERY SELECT wanted FROM (SELECT DISTINCT unnest(documents) AS wanted) each
-    WHERE CASE WHEN filter IS NULL OR (SELECT metadata @> filter FROM senses.document d
+    WHERE CASE WHEN filter IS NULL OR (SELECT senses._matches(d.name, d.metadata, filter, compiled) FROM senses.document d
                                        WHERE d.shelf = ($1).shelf AND d.job = ($1).id AND d.id = wanted)
                THEN family IS NULL OR EXISTS (
                    SELECT FROM (SELECT unnest(synsets) AS id FROM senses.passage p
@@ -124,8 +126,7 @@ DECLARE
     documents integer[];
 BEGIN
     IF filter IS NOT NULL THEN
-        documents := ARRAY(SELECT id FROM senses.document d
-                           WHERE d.shelf = ($1).shelf AND d.job = ($1).id AND metadata @> filter);
+        documents := ARRAY(SELECT id FROM senses._chosen(job, filter));
     END IF;
     IF family IS NOT NULL AND documents IS NULL THEN
         documents := ARRAY(SELECT DISTINCT document FROM senses._uses(ARRAY[job.id], family, 0));

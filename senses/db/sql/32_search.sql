@@ -121,13 +121,13 @@ RETURNS TABLE (document text, score float8, snippet text, start_char integer, en
     words text[], matches jsonb, metadata jsonb)
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    job senses.job := (SELECT j FROM senses.job j WHERE id = (SELECT senses._job_id(job_name)));
+    job senses.job := senses._job_named(job_name);
     index senses.search_index := senses._search_index(job);
     stems tsvector := senses._stems(senses._short_text(query));
     family integer[] := senses._family(senses._synset_id(under), true);
     direction pgvector.halfvec := pgvector.l2_normalize(embedding);
     depth bigint := k::bigint + 30;
-    is_filtered boolean := filter IS NOT NULL OR family IS NOT NULL;
+    is_filtered boolean := senses._filter(filter) IS NOT NULL OR family IS NOT NULL;
     forms text[];
     shares float8[];
     sought senses._query_sense[];
@@ -135,9 +135,6 @@ DECLARE
     best record;
 BEGIN
     PERFORM senses._check_query(embedding, k, senses._model_named('default'));
-    IF jsonb_typeof(filter) <> 'object' THEN
-        PERFORM senses._invalid('metadata is a JSON object, such as {"year": 2020}');
-    END IF;
     SELECT array_agg(form), array_agg(least(length(senses._stems(form))::float8 / greatest(length(stems), 1), 1))
     INTO forms, shares FROM (SELECT DISTINCT form FROM senses._content_words(query)) w;
     direction := coalesce(direction, senses._direction(index, forms, stems));
@@ -175,5 +172,5 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
 $$;
 COMMENT ON FUNCTION senses.search_documents IS
     'The k documents of an indexed job that best fit a query, by words, senses and vectors; each with its best '
-    'passage and what matched. Perhaps only those whose metadata contains some JSON, or which use a synset under '
+    'passage and what matched. Perhaps only those whose metadata passes a filter, or which use a synset under '
     'an ancestor. embedding is the query''s vector; without it, that of its words is taken.';
