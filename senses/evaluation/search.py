@@ -43,7 +43,9 @@ class Collection(NamedTuple):
     def check_job(self, job: str, held: Sequence[str]) -> None:
         """Refuse to add the corpus to a job that holds something else."""
         if not self.names.issuperset(held):
-            raise InputError(f"The job {job!r} holds other documents. Choose a new name with --job.")
+            raise InputError(
+                f"The job {job!r} holds other documents. Choose a new name with --job."
+            )
 
 
 def read_collection(folder: Path, split: str) -> Collection:
@@ -71,7 +73,9 @@ def _texts(file: Path) -> Iterator[tuple[str, str]]:
         for line, record in json_records.read(decoding.Text(Source(raw), None)):
             where = f"{file}, line {line}," if line else f"A record of {file}"
             if not isinstance(record, dict):
-                raise InputError(f"{where} {record.cause if isinstance(record, Broken) else record}.")
+                raise InputError(
+                    f"{where} {record.cause if isinstance(record, Broken) else record}."
+                )
             id, parts = record.get("_id"), (record.get("title") or "", record.get("text"))
             if id in (None, "") or not all(isinstance(part, str) for part in parts):
                 raise InputError(f'{where} needs an "_id" and a "text".')
@@ -84,7 +88,9 @@ def _texts(file: Path) -> Iterator[tuple[str, str]]:
 def _grades(file: Path) -> dict[str, dict[str, int]]:
     grades: dict[str, dict[str, int]] = {}
     lines = enumerate(decoding.read_text(file).splitlines(), 1)
-    rows = [(n, [cell.strip().strip('"') for cell in line.strip().split("\t")]) for n, line in lines]
+    rows = [
+        (n, [cell.strip().strip('"') for cell in line.strip().split("\t")]) for n, line in lines
+    ]
     for place, (number, row) in enumerate((n, row) for n, row in rows if any(row)):
         if len(row) == 3 and not place and row[2].lower() == "score":
             continue
