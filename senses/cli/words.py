@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
+from senses.cli.languages import Lang
 from senses.cli.output import cell, plain, print_json, print_table, say
 from senses.errors import InputError, NotFoundError
 
@@ -65,7 +66,13 @@ def load_ic(
     say(f"Loaded the information content of {count:,} synsets. Use it with --ic {name}.")
 
 
-def _unknown(store: "Store", word: str) -> str:
+def _is_foreign(lang: str | None) -> bool:
+    return lang is not None and lang.lower() != "eng"
+
+
+def _unknown(store: "Store", word: str, lang: str | None = None) -> str:
+    if _is_foreign(lang):
+        return f"The words of {lang} lack {word!r}. Give it as a dictionary lists it, with its accents."
     suggestions = [lemma.replace("_", " ") for lemma in store.suggestions(word)]
     return f"WordNet has no {word!r}." + (
         f" Did you mean {', '.join(suggestions)}?" if suggestions else ""
@@ -79,16 +86,18 @@ def lookup(
         Argument(metavar="WORD", help="A word or a phrase, inflected or not; or a synset."),
     ],
     pos: shared.Pos = None,
+    lang: Lang = None,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
     """List the senses of a word."""
     text = " ".join(word)
     with open_store(url) as store:
-        senses = store.lookup(text, pos=pos)
-        if not senses and not store.lookup(text):
-            raise NotFoundError(_unknown(store, text))
-    print_table(senses, "synset lemma sense_key tag_count definition", as_json=as_json)
+        senses = store.lookup(text, pos=pos, lang=lang)
+        if not senses and not store.lookup(text, lang=lang):
+            raise NotFoundError(_unknown(store, text, lang))
+    english = "" if _is_foreign(lang) else "sense_key tag_count"
+    print_table(senses, f"synset lemma {english} definition", as_json=as_json)
 
 
 @app.command()
@@ -161,6 +170,10 @@ def similarity(
     ] = "hybrid",
     model: shared.Model = "default",
     pairs: Annotated[Path | None, Option(metavar="FILE", help="Score a file of pairs.")] = None,
+    lang: Lang = None,
+    lang_b: Annotated[
+        str | None, Option(metavar="CODE", help="B's language, if it is another; English is eng.")
+    ] = None,
     explain: Annotated[
         bool, Option("--explain", help="Draw the paths to the LCS, and the score's parts.")
     ] = False,
@@ -189,7 +202,9 @@ def similarity(
 
         listed = [rated.pair for rated in read_pairs(pairs, encoding=encoding)]
         with open_store(url) as store:
-            scores = store.word_similarities(listed, measure, model, **options)
+            scores = store.word_similarities(
+                listed, measure, model, lang=lang, lang_b=lang_b, **options
+            )
         rows = [
             {"a": pair.a, "b": pair.b, "score": score}
             for pair, score in zip(listed, scores, strict=True)
@@ -197,13 +212,17 @@ def similarity(
         return print_table(rows, "a b score", as_json=as_json)
     if pairs or a is None or b is None:
         raise InputError("Give two words or synsets, or else --pairs FILE without --explain.")
-    contexts: dict[str, Any] = {"context_a": context_a, "context_b": context_b}
+    asked: dict[str, Any] = {"context_a": context_a, "context_b": context_b}
     with open_store(url) as store:
-        score = store.word_similarity(a, b, measure, model, **contexts, **options)
+        lang, lang_b = (lang, lang_b) if lang_b or not lang else _languages(store, a, b, lang)
+        asked |= {"lang": lang, "lang_b": lang_b} if lang or lang_b else {}
+        score = store.word_similarity(a, b, measure, model, **asked, **options)
         unknown = " ".join(
-            _unknown(store, word) for word in dict.fromkeys([a, b]) if not store.lookup(word)
+            _unknown(store, word, own)
+            for word, own in dict.fromkeys([(a, lang), (b, lang_b)])
+            if not store.lookup(word, lang=own)
         )
-        parts = store.explain(a, b, measure, model, ic=ic, **contexts) if explain else None
+        parts = store.explain(a, b, measure, model, ic=ic, **asked) if explain else None
     if unknown and score is None:
         raise NotFoundError(unknown)
     if unknown or score is None:
@@ -211,12 +230,22 @@ def similarity(
     if as_json:
         return print_json(
             {"a": a, "b": b, "measure": measure, "score": score}
+            | ({"lang_a": lang or "eng", "lang_b": lang_b} if lang_b else {})
             | ({"explanation": plain(parts)} if explain else {})
         )
     print(cell(score))
     if parts and (parts.synset_a, parts.synset_b) != (a, b):
         print("\nThe closest senses, on which the score rests in part:")
     return _draw(parts) if parts else None
+
+
+def _languages(store: "Store", a: str, b: str, lang: str) -> tuple[str, str]:
+    """Give both words the language, unless only one is a word of it and the other is English."""
+    lacking = [word for word in (a, b) if not store.lookup(word, lang=lang)]
+    if len(lacking) != 1 or not store.lookup(lacking[0]):
+        return lang, lang
+    say(f"The words of {lang} lack {lacking[0]!r}, so it is read as English.")
+    return ("eng", lang) if lacking == [a] else (lang, "eng")
 
 
 def _draw(parts: "Explanation") -> None:

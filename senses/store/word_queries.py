@@ -16,14 +16,18 @@ _PAIRS_A_QUERY = 5000
 
 
 class WordQueries(Client):
-    def lookup(self, word: str, *, pos: str | None = None) -> list[results.WordSense]:
-        """List the senses of a word or a phrase, inflected or not.
+    def lookup(
+        self, word: str, *, pos: str | None = None, lang: str | None = None
+    ) -> list[results.WordSense]:
+        """List the senses of a word or a phrase, inflected or not; or the words of a synset.
+
+        `lang` names a language from `load_language`, whose words are taken as a dictionary lists them.
 
         >>> store.lookup("teeth")[1].synset
         'tooth.n.01'
         """
-        given = text(word, "word"), optional_text(pos, "pos")
-        return self._rows(results.WordSense, "SELECT * FROM senses.lookup(%s, %s)", *given)
+        given = text(word, "word"), optional_text(pos, "pos"), optional_text(lang, "lang")
+        return self._rows(results.WordSense, "SELECT * FROM senses.lookup(%s, %s, %s)", *given)
 
     def suggestions(self, word: str) -> list[str]:
         """List lemmas that are one typing error from a word.

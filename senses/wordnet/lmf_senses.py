@@ -1,6 +1,7 @@
 """The senses of a WN-LMF lexicon, with the keys, ranks and counts that WordNet's own files have."""
 
 import heapq
+import itertools
 import math
 import re
 import unicodedata
@@ -102,14 +103,15 @@ def senses(
             keys = list(dict.fromkeys(v.key for v in variants if v.key and v.key not in taken))
             rank = ranked[lemma, word_class(first.pos)].index(synset) + 1
             if not keys:
-                stem = (
-                    f"{lemma}%{_POS_NUMBERS.index(first.pos)}:{LEXNAMES.index(lexnames[synset]):02}"
-                )
-                made = (
-                    f"{stem}:{n:02}::" for n in range(rank - 1, rank + len(declared) + len(taken))
-                )
+                made = _possible_keys(first, lexnames[synset], rank)
                 keys = [next(key for key in made if key not in declared and key not in taken)]
             taken.update(keys)
             spelling = max(one.spelling for one in variants)  # lower case, where it occurs
             other, count = keys[1] if keys[1:] else None, counts.get(first.source["id"], 0)
             yield Sense(synset, place, lemma, spelling, keys[0], other, rank, count)
+
+
+def _possible_keys(one: Member, lexname: str, rank: int) -> Iterator[str]:
+    """Make up keys in WordNet's format, for a sense that has none."""
+    stem = f"{one.lemma}%{_POS_NUMBERS.index(one.pos)}:{LEXNAMES.index(lexname):02}"
+    return (f"{stem}:{number:02}::" for number in itertools.count(rank - 1))

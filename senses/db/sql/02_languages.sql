@@ -34,13 +34,15 @@ END $$;
 
 -- Private functions take another language's word as one text: its code, a control character and
 -- its form. English words and the names of synsets stay as they are.
-CREATE OR REPLACE FUNCTION senses._in_language(word text, lang text) RETURNS text
+CREATE OR REPLACE FUNCTION senses._in_language(word text, lang text, context text DEFAULT NULL) RETURNS text
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     code text := senses._language(lang);
 BEGIN
     IF code IS NULL OR word ~ '[0-9]' AND senses._find_synset(word) IS NOT NULL THEN
         RETURN word;
+    ELSIF context <> '' THEN
+        PERFORM senses._invalid('only an English word can have a context');
     END IF;
     RETURN code || chr(31) || senses._foreign_form(word);
 END $$;
@@ -59,26 +61,20 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
     WHERE f.language = split_part(word, chr(31), 1) COLLATE "C" AND f.form = split_part(word, chr(31), 2) COLLATE "C"
 $$;
 
--- A word's senses, or a synset's words.
-CREATE OR REPLACE FUNCTION senses._foreign_lookup(word text, wanted_pos text, code text)
+-- The senses of a word from _in_language, or the words of a synset.
+CREATE OR REPLACE FUNCTION senses._foreign_lookup(code text, word text, named integer, wanted_class text)
 RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer,
     definition text, examples text[])
-LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET plan_cache_mode = force_generic_plan AS $$
-#variable_conflict use_column
-DECLARE
-    marked text := senses._in_language(word, code);
-    wanted text := senses._pos_filter(wanted_pos);
-    named integer := CASE WHEN NOT senses._is_foreign(marked) THEN senses._find_synset(word) END;
-BEGIN
-    RETURN QUERY SELECT y.name, s.lemma, y.pos, NULL::text, s.rank, 0, y.definition, y.examples
-    FROM (SELECT id, lemma, rank FROM senses._foreign_senses(marked)
+LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
+    SELECT y.name, s.lemma, y.pos, NULL::text, s.rank, 0, y.definition, y.examples
+    FROM (SELECT id, lemma, rank FROM senses._foreign_senses(word)
           UNION ALL
-          SELECT synset, lemma, rank FROM senses.foreign_sense
-          WHERE synset = named AND language = code COLLATE "C" AND is_lemma) s
+          SELECT f.synset, f.lemma, f.rank FROM senses.foreign_sense f
+          WHERE f.synset = named AND f.language = code COLLATE "C" AND f.is_lemma) s
     JOIN senses.synset y USING (id)
-    WHERE wanted IS NULL OR senses._word_class(y.pos) = wanted
-    ORDER BY strpos('nvar', senses._word_class(y.pos)), s.rank, s.lemma COLLATE "C";
-END $$;
+    WHERE wanted_class IS NULL OR senses._word_class(y.pos) = wanted_class
+    ORDER BY strpos('nvar', senses._word_class(y.pos)), s.rank, s.lemma COLLATE "C"
+$$;
 
 -- The synset of that name or, given a language, those of a word.
 CREATE OR REPLACE FUNCTION senses._synsets_meant(given text, lang text) RETURNS integer[]

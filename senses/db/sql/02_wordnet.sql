@@ -41,16 +41,21 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
 $$;
 
 -- PL/pgSQL keeps its plan, and planning is most of a lookup's time.
-CREATE OR REPLACE FUNCTION senses._lookup(word text, wanted_pos text)
+CREATE OR REPLACE FUNCTION senses._lookup(word text, wanted_pos text, lang text DEFAULT NULL)
 RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer,
     definition text, examples text[])
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 5 SET plan_cache_mode = force_generic_plan AS $$
 #variable_conflict use_column
 DECLARE
-    spelled text := senses._form(word);
+    code text := senses._language(lang);
+    spelled text := CASE WHEN code IS NULL THEN senses._form(word) END;
     wanted text := senses._pos_filter(wanted_pos);
     named integer := CASE WHEN word ~ '[0-9]' THEN senses._find_synset(word) END;
 BEGIN
+    IF code IS NOT NULL THEN
+        RETURN QUERY SELECT * FROM senses._foreign_lookup(code, senses._in_language(word, code), named, wanted);
+        RETURN;
+    END IF;
     RETURN QUERY SELECT s.synset, s.lemma, s.pos, s.sense_key, s.rank, s.tag_count, y.definition, y.examples
     FROM (SELECT id, synset, pos, lemma, sense_key, rank, tag_count, place FROM senses._senses(spelled)
           UNION ALL
@@ -61,14 +66,15 @@ BEGIN
     ORDER BY s.place;
 END $$;
 
-CREATE OR REPLACE FUNCTION senses.lookup(word text, pos text DEFAULT NULL)
+CREATE OR REPLACE FUNCTION senses.lookup(word text, pos text DEFAULT NULL, lang text DEFAULT NULL)
 RETURNS TABLE (synset text, lemma text, pos text, sense_key text, rank integer, tag_count integer,
     definition text, examples text[])
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
-    SELECT * FROM senses._lookup(word, $2)
+    SELECT * FROM senses._lookup(word, $2, lang)
 $$;
 COMMENT ON FUNCTION senses.lookup IS
-    'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset.';
+    'The senses of a word or phrase, inflected or not, in any letter case; or the senses that make up a synset. '
+    'With lang, such as ita, those of another language''s word as a dictionary lists it.';
 
 -- Senses are chosen by a sentence or a paragraph. A whole document would take minutes, and belongs in a job.
 CREATE OR REPLACE FUNCTION senses._short_text(content text) RETURNS text

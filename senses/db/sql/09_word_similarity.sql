@@ -58,7 +58,8 @@ CREATE OR REPLACE FUNCTION senses.word_similarity(
     context_a text DEFAULT NULL, context_b text DEFAULT NULL,
     delta float8 DEFAULT 0.5, m integer DEFAULT 10, neighbour_model text DEFAULT NULL,
     pos_a text DEFAULT NULL, pos_b text DEFAULT NULL, sense_a text DEFAULT NULL, sense_b text DEFAULT NULL,
-    vector_a pgvector.halfvec DEFAULT NULL, vector_b pgvector.halfvec DEFAULT NULL, ic text DEFAULT 'intrinsic')
+    vector_a pgvector.halfvec DEFAULT NULL, vector_b pgvector.halfvec DEFAULT NULL, ic text DEFAULT 'intrinsic',
+    lang text DEFAULT NULL, lang_b text DEFAULT NULL)
 RETURNS float8 LANGUAGE plpgsql STABLE PARALLEL SAFE COST 50000
 SET jit = off SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
@@ -75,6 +76,16 @@ BEGIN
     END IF;
     pos_a := senses._pos_filter(pos_a);
     pos_b := senses._pos_filter(pos_b);
+    IF lang <> 'eng' OR lang_b <> 'eng' THEN
+        a := senses._in_language(a, lang, context_a);
+        b := senses._in_language(b, coalesce(lang_b, lang), context_b);
+        -- The encoder knows only English, and SenseEmbed needs the word's own vector.
+        vector_a := CASE WHEN NOT senses._is_foreign(a) THEN vector_a END;
+        vector_b := CASE WHEN NOT senses._is_foreign(b) THEN vector_b END;
+        IF starts_with(measure, 'senseembed') AND senses._is_foreign(a || b) THEN
+            PERFORM senses._invalid(measure || ' is only for English words');
+        END IF;
+    END IF;
 
     IF measure IN ('avgsim', 'maxsim', 'globalsim', 'avgsimc', 'maxsimc') THEN
         RETURN senses._multi_sense(measure, used.id, a, b, pos_a, pos_b, context_a, context_b);
@@ -117,15 +128,18 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION senses.word_similarity IS
     'How alike two words are, inflected or not, by a measure of synsets or avgsim, maxsim, globalsim, avgsimc, '
-    'maxsimc, senseembed or senseembed-tanimoto. NULL for a word that it does not know.';
+    'maxsimc, senseembed or senseembed-tanimoto. NULL for a word that it does not know. lang is the language of '
+    'both words, such as ita, unless lang_b gives the second another, such as eng.';
 
 CREATE OR REPLACE FUNCTION senses.closest_senses(
     a text, b text, measure text DEFAULT 'hybrid', model text DEFAULT 'default', context_a text DEFAULT NULL,
-    context_b text DEFAULT NULL, sense_a text DEFAULT NULL, sense_b text DEFAULT NULL, ic text DEFAULT 'intrinsic')
+    context_b text DEFAULT NULL, sense_a text DEFAULT NULL, sense_b text DEFAULT NULL, ic text DEFAULT 'intrinsic',
+    lang text DEFAULT NULL, lang_b text DEFAULT NULL)
 RETURNS TABLE (synset_a text, synset_b text, score float8) LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 AS $$
     SELECT synset_a, synset_b, score
-    FROM senses._sense_pairs(a, b, measure, senses._model_named(model), context_a, context_b,
-                             NULL, NULL, sense_a, sense_b, ic)
+    FROM senses._sense_pairs(
+        senses._in_language(a, lang, context_a), senses._in_language(b, coalesce(lang_b, lang), context_b),
+        measure, senses._model_named(model), context_a, context_b, NULL, NULL, sense_a, sense_b, ic)
     WHERE ic = 'intrinsic' OR senses._check_contents(ic)
     ORDER BY senses._merit(score, weight, measure) DESC NULLS LAST, weight DESC, 1, 2
 $$;

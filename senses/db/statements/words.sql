@@ -12,7 +12,7 @@ FROM unnest(%(a)b::text[], %(b)b::text[]) WITH ORDINALITY pairs (a, b, n);
 -- name: word_similarities
 SELECT array_agg(senses.word_similarity(
            a, b, %(measure)s, %(model)s, context_a, context_b, %(delta)s, %(m)s, %(neighbour_model)s,
-           sense_a => sense_a, sense_b => sense_b, ic => %(ic)s) ORDER BY n)
+           sense_a => sense_a, sense_b => sense_b, ic => %(ic)s, lang => %(lang_a)s, lang_b => %(lang_b)s) ORDER BY n)
 FROM unnest(%(a)b::text[], %(b)b::text[], %(context_a)b::text[], %(context_b)b::text[],
             %(sense_a)b::text[], %(sense_b)b::text[])
      WITH ORDINALITY pairs (a, b, context_a, context_b, sense_a, sense_b, n);
@@ -21,7 +21,7 @@ FROM unnest(%(a)b::text[], %(b)b::text[], %(context_a)b::text[], %(context_b)b::
 -- The vectors stand in for words that WordNet lacks.
 SELECT array_agg(senses.word_similarity(
            a, b, %(measure)s, %(model)s, context_a, context_b, sense_a => sense_a, sense_b => sense_b,
-           vector_a => vector_a, vector_b => vector_b, ic => %(ic)s) ORDER BY n)
+           vector_a => vector_a, vector_b => vector_b, ic => %(ic)s, lang => %(lang_a)s, lang_b => %(lang_b)s) ORDER BY n)
 FROM unnest(%(a)b::text[], %(b)b::text[], %(context_a)b::text[], %(context_b)b::text[],
             %(sense_a)b::text[], %(sense_b)b::text[], %(vector_a)b, %(vector_b)b)
      WITH ORDINALITY pairs (a, b, context_a, context_b, sense_a, sense_b, vector_a, vector_b, n);
@@ -30,7 +30,7 @@ FROM unnest(%(a)b::text[], %(b)b::text[], %(context_a)b::text[], %(context_b)b::
 -- The pair of senses that a score rests on, taken apart.
 SELECT parts.*
 FROM (SELECT * FROM senses.closest_senses(%(a)s, %(b)s, %(measure)s, %(model)s, %(context_a)s, %(context_b)s,
-                                          %(sense_a)s, %(sense_b)s, %(ic)s) LIMIT 1) best,
+                                          %(sense_a)s, %(sense_b)s, %(ic)s, %(lang_a)s, %(lang_b)s) LIMIT 1) best,
      senses.explain_similarity(best.synset_a, best.synset_b, %(model)s, %(ic)s) parts;
 
 -- name: nearest_to_synset
