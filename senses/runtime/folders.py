@@ -16,6 +16,7 @@ _TABLES = (
     *("tagging/*.py", "wsd/weights/*.txt", "db/sql/0[1-4]_*.sql"),
     *("migrations/versions/*.py", "../migrations/versions/*.py"),
 )
+_PASSING_KEPT = 4
 
 
 def is_root() -> bool:
@@ -51,6 +52,20 @@ def derived(name: str, sources: tuple[str, ...] = _TABLES) -> Path:
     from senses.runtime import generations
 
     place = _generation(cache(), sources) / name
+    generations.mark_used(place)
+    return place
+
+
+def passing(name: str) -> Path:
+    """Return a place like `derived`'s, of which only the few that were last used are kept."""
+    from senses.runtime import generations
+
+    place = derived("passing") / name
+    if not place.exists():
+        make_folder(place)
+        with suppress(OSError):  # another process may be removing them too
+            for old in sorted(place.parent.iterdir(), key=os.path.getmtime)[:-_PASSING_KEPT]:
+                generations.remove(old)
     generations.mark_used(place)
     return place
 

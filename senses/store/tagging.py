@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from senses.evaluation.wsd import WsdScore
     from senses.runtime.arrays import Array
     from senses.tagging.annotator import Annotator, Recipe
+    from senses.tagging.derived import DerivedTables
     from senses.tagging.targets import Target
     from senses.wsd.custom import CustomMethod
 
@@ -31,27 +33,32 @@ class MethodOptions(TypedDict, total=False):
 
 class Tagging(Loading):
     @functools.cached_property
-    def _annotators(self) -> Callable[["Recipe", str], "Annotator"]:
-        """Keep the latest few, each by its recipe and its model's digest."""
+    def _annotators(self) -> Callable[["DerivedTables", "Recipe", str], "Annotator"]:
+        """Keep the latest few, each by its tables, its recipe and its model's digest."""
         from senses.tagging.annotator import Annotator
 
-        derived, threads = self._derived, self._threads
-        return functools.lru_cache(8)(lambda recipe, _: Annotator(derived, recipe, threads))
+        threads = self._threads
+        return functools.lru_cache(8)(
+            lambda derived, recipe, _: Annotator(derived, recipe, threads)
+        )
 
     def _annotator(
         self, method: "str | CustomMethod", **options: Unpack[MethodOptions]
     ) -> "Annotator":
         from senses.tagging.annotator import Annotator, Recipe
+        from senses.tagging.parts import LexiconRemovedError
 
-        recipe = Recipe.of(method, **options)
-        if callable(method):
-            return Annotator(self._derived, recipe)
-        if recipe.model == "default":
-            return self._annotators(recipe, "")
-        # Any other model may be replaced under its name.
-        return self._annotators(
-            recipe, self._value("(senses._model_named(%s)).digest", recipe.model)
-        )
+        recipe, digest = Recipe.of(method, **options), ""
+        if recipe.model != "default":  # any other may be replaced under its name
+            digest = self._value("(senses._model_named(%s)).digest", recipe.model)
+        while True:
+            with suppress(LexiconRemovedError):
+                derived = self._derived
+                if derived.own:
+                    derived.load()
+                if callable(method):
+                    return Annotator(derived, recipe)
+                return self._annotators(derived, recipe, digest)
 
     @overload
     def tag(

@@ -12,7 +12,9 @@ from senses.corpus.decoding import read_text
 from senses.db.connection import connect
 from senses.errors import InputError
 from senses.runtime.arrays import Array
+from senses.tagging import own_senses
 from senses.tagging.derived import DerivedTables
+from senses.tagging.parts import Part
 from senses.vectors import models
 from senses.wsd import fast, tokens
 from senses.wsd.candidates import Candidates, find_candidates
@@ -152,12 +154,11 @@ class Annotator:
     def fast(self) -> fast.Fast:
         derived, used = self.derived, self._weights("fast")
 
-        def prepare() -> dict[str, Array]:
-            return fast.prepare(
-                self.inventory, derived.index, used.arrays(), derived.synset_vectors()
-            )
+        def prepare(part: Part) -> dict[str, Array]:
+            return fast.prepare(part.inventory, part.index, used.arrays(), part.synset_vectors())
 
-        return fast.Fast(self.inventory, derived.cached("fast", used.digest, prepare))
+        patch = functools.partial(own_senses.fast_patches, derived.wordnet)
+        return fast.Fast(self.inventory, derived.joined("fast", used.digest, prepare, patch))
 
     def contextual(self) -> "Contextual":
         if self._contextual is None:
@@ -170,16 +171,17 @@ class Annotator:
 
         derived, used = self.derived, self._weights(self._recipe.name)
 
-        def prepare() -> dict[str, Array]:
-            glosses, files = derived.gloss_features(), derived.lexicographer_files()
-            return contextual.prepare(self.inventory, used.arrays(), glosses, files)
+        def prepare(part: Part) -> dict[str, Array]:
+            glosses, files = part.gloss_features(), part.lexicographer_files()
+            return contextual.prepare(part.inventory, used.arrays(), glosses, files)
 
         reading = contextual.Reading.of(used.settings)
         self.settings["encoder"] = reading.encoder
         reader = encoder.load(
             used.digest, reading.encoder, used.arrays, reading.revision, reading.layers
         )
-        tables = derived.cached(self._recipe.name, used.digest, prepare)
+        patch = functools.partial(own_senses.contextual_patches, derived.wordnet)
+        tables = derived.joined(self._recipe.name, used.digest, prepare, patch)
         quick = self.fast() if tables["blend"][1] else None
         return contextual.Contextual(self.inventory, tables, reader, reading, quick, self._threads)
 
@@ -190,15 +192,17 @@ class Annotator:
         with connect(derived.url) as connection:
             model = models.find(connection, recipe.model)
 
-        def prepare() -> dict[str, Array]:
+        def prepare(part: Part) -> dict[str, Array]:
             from senses.vectors.gloss_average import gloss_averages
 
+            if model.kind != "words":
+                return mssa.prepare(part.synset_vectors(model.name))
+            definitions = [text or "" for text in part.column("definition")]
             with connect(derived.url) as connection:
-                if model.kind == "words":
-                    return mssa.prepare(gloss_averages(connection, model.id, recipe.stop_words))
-                return mssa.prepare(models.synset_matrix(connection, model))
+                means = gloss_averages(connection, model.id, recipe.stop_words, definitions)
+            return mssa.prepare(np.pad(means, [(0, 0), (0, model.dimensions - means.shape[1])]))
 
-        tables = derived.cached(f"mssa-{model.digest}", recipe.stop_words, prepare)
+        tables = derived.joined(f"mssa-{model.digest}", recipe.stop_words, prepare)
         self.settings |= {
             "model": model.name,
             "model_digest": model.digest,

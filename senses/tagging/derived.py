@@ -1,165 +1,156 @@
 """What the methods need from a store, read once and then cached on disk as arrays."""
 
-import logging
-import string
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
-import xxhash
 from psycopg import sql
 
-from senses.db import partitions
-from senses.db.connection import Connection, connect
-from senses.db.copy import read_vectors
+from senses.db.connection import Database
 from senses.db.statements import statements
-from senses.runtime import folders
-from senses.runtime.arrays import Array, cached_arrays, offsets_of
+from senses.runtime import patches
+from senses.runtime.arrays import Array, offsets_of
+from senses.runtime.patches import Patch
+from senses.tagging import parts
+from senses.tagging.parts import Compute, OwnPart, Part, State, WordNetPart
+from senses.tagging.parts import read_index as read_index
+from senses.tagging.parts import read_inventory as read_inventory
 from senses.vectors import models
-from senses.wsd import weights
-from senses.wsd.inventory import (
-    ENGLISH,
-    FOREIGN,
-    FUNCTION_WORD,
-    FormIndex,
-    Inventory,
-    build_index,
-    build_inventory,
-)
-from senses.wsd.tokens import character_table
-
-log = logging.getLogger(__name__)
-
+from senses.wsd import extending
+from senses.wsd.inventory import FormIndex, Inventory
 
 _SQL = statements("derived")
+Tables = Mapping[str, Array]
+Patcher = Callable[[OwnPart, Tables, Tables], Mapping[str, Patch]]
+"""Takes the lexicons, WordNet's tables and the lexicons' tables, and says how to join them."""
 
 
-def read_inventory(connection: Connection) -> Inventory:
-    rows = connection.execute(_SQL["senses"], binary=True).fetchall()
-    return build_inventory(rows, models.synset_names(connection))
+def new_synsets(own: OwnPart, table: Array) -> Patch:
+    """Make the patch that adds the lexicons' synsets to a table with a row a synset."""
+    places = np.arange(own.state.first_own, own.state.end)
+    return Patch(places, table[: len(places)])
 
 
-def read_index(connection: Connection, inventory: Inventory, loose: Collection[str]) -> FormIndex:
-    forms = connection.execute(_SQL["forms"]).fetchall()
-    flagged = {
-        FUNCTION_WORD: [*weights.word_list("function_words"), *string.ascii_lowercase],
-        ENGLISH: weights.word_list("english_words"),
-        FOREIGN: weights.word_list("foreign_words"),
-    }
-    return build_index(inventory, forms, flagged, character_table(), weights.stop_words(), loose)
+def _by_synset(own: OwnPart, _: Tables, tables: Tables) -> dict[str, Patch]:
+    return {name: new_synsets(own, table) for name, table in tables.items()}
 
 
 class DerivedTables:
+    """The tables of a store as it is when the object is made. `Latest` follows its lexicons."""
+
     def __init__(self, url: str) -> None:
         self.url = url
-        self.digest = self.rows(_SQL["digest"])[0][0]
+        self.state = state = State(*self.rows(_SQL["state"])[0])
+        self.digest = state.digest + (state.own_digest or "")
+        self.wordnet = WordNetPart(url, state)
+        self.own = OwnPart(url, state) if state.own_digest else None
         self.describe = cache(self._describe)
 
     def rows(self, query: str | sql.SQL | sql.Composed, *parameters: Any) -> list[Any]:
-        with connect(self.url) as connection:
-            statement = query.encode() if isinstance(query, str) else query
-            return connection.execute(statement, parameters or None, binary=True).fetchall()
+        return parts.fetch(self.url, query, *parameters)
 
-    def cached(
-        self,
-        name: str,
-        key: object,
-        compute: Callable[[], Mapping[str, Array]],
-        *,
-        quiet: bool = False,
-    ) -> dict[str, Array]:
-        """Return arrays that follow from this store's WordNet and from `key`."""
-        digest = xxhash.xxh3_64_hexdigest(repr((self.digest, key)).encode())
-        folder = folders.derived(f"{name}-{digest}")
-        if not quiet and not folder.exists():
-            log.info("Building the %s tables, once", name.partition("-")[0])
-        return cached_arrays(folder, compute)
+    def cached(self, name: str, key: object, compute: Compute) -> dict[str, Array]:
+        """Return arrays that follow from `key` and the store. Any change to a lexicon voids them."""
+        return (self.own or self.wordnet).cached(name, key, compute)
 
-    def _read(self, reader: Callable[..., Any], *arguments: Any) -> Any:
-        with connect(self.url) as connection:
-            return reader(connection, *arguments)
+    def joined(
+        self, name: str, key: object, prepare: Callable[[Part], Tables], patch: Patcher = _by_synset
+    ) -> Tables:
+        """Prepare WordNet's tables once, and add the lexicons'. By default each has a row a synset."""
+        tables, own = self.wordnet.cached(name, key, lambda: prepare(self.wordnet)), self.own
+        if own is None:
+            return tables
+        own.cached(name, key, lambda: patches.as_arrays(patch(own, tables, prepare(own))))
+        return patches.patched(self.wordnet.folder(name, key), own.folder(name, key))
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(
-            **self.cached("inventory", None, lambda: self._read(read_inventory)._asdict())
-        )
+        if (own := self.own) is None:
+            return self.wordnet.inventory
 
-    @cached_property
-    def _definitions(self) -> dict[str, Array]:
-        def read() -> dict[str, Array]:
-            rows = self.rows(_SQL["definitions"])
-            texts = [text.encode() for (text,) in rows]
-            lengths = np.array(list(map(len, texts)))
-            return {"text": np.frombuffer(b"".join(texts), np.uint8), "bounds": offsets_of(lengths)}
+        def join() -> dict[str, Array]:
+            return extending.joined_inventory(self.wordnet.inventory, own.in_the_store())._asdict()
 
-        return self.cached("definition", None, read)
-
-    def _describe(self, sense: int) -> tuple[str, str, str, str, str]:
-        """Return a sense's lemma, part of speech, synset, key and definition."""
-        inventory, synset = self.inventory, self.inventory.synsets[sense]
-        start, end = self._definitions["bounds"][synset : synset + 2]
-        definition = self._definitions["text"][start:end].tobytes().decode()
-        name = inventory.synset_name(sense)
-        return (
-            inventory.lemma(sense),
-            name.rsplit(".", 2)[1],
-            name,
-            inventory.key(sense),
-            definition,
-        )
+        return Inventory(**own.cached("inventory", None, join))
 
     @cached_property
     def index(self) -> FormIndex:
         """The forms that every method but MSSA looks for."""
-        loose = weights.word_list("loose_phrases")
-
-        def build() -> Any:
-            return self._read(read_index, self.inventory, loose)._asdict()
-
-        return FormIndex(**self.cached("index", None, build))
+        return self._joined_index("index", None, self.wordnet.index, lambda own: own.index)
 
     def paper_index(self, stop_words: Collection[str]) -> FormIndex:
         """The forms that MSSA looks for: NLTK's readings of single words."""
+        index = self.wordnet.paper_index(stop_words)
+        return self._joined_index("paper-index", sorted(stop_words), index, OwnPart.paper_index)
 
-        def build() -> dict[str, Array]:
-            forms = self.rows(_SQL["single_forms"])
-            stops = {FUNCTION_WORD: [word for word in stop_words if word.isalpha()]}
-            characters = character_table(letters_only=True)
-            return build_index(self.inventory, forms, stops, characters)._asdict()
+    def _joined_index(
+        self, name: str, key: object, index: FormIndex, build: Callable[[OwnPart], FormIndex]
+    ) -> FormIndex:
+        if (own := self.own) is None:
+            return index
 
-        return FormIndex(**self.cached("paper-index", sorted(stop_words), build))
+        def join() -> dict[str, Array]:
+            first = len(self.wordnet.inventory.keys)
+            return extending.joined_index(index, build(own), self.inventory, first)._asdict()
+
+        return FormIndex(**own.cached(name, key, join))
+
+    @cached_property
+    def definitions(self) -> list[Tables]:
+        """The definitions of WordNet's synsets and then of any lexicons', each end to end."""
+
+        def read(part: Part) -> Tables:
+            texts = [(text or "").encode() for text in part.column("definition")]
+            lengths = np.array(list(map(len, texts)))
+            return {"text": np.frombuffer(b"".join(texts), np.uint8), "bounds": offsets_of(lengths)}
+
+        def cached(part: Part) -> Tables:
+            return part.cached("definition", None, lambda: read(part))
+
+        return [cached(part) for part in (self.wordnet, self.own) if part]
+
+    def load(self) -> object:
+        """Read now what tagging needs of the store, whose lexicons may go at any moment."""
+        return self.inventory, self.index, self.definitions
+
+    def _describe(self, sense: int) -> tuple[str, str, str, str, str]:
+        """Return a sense's lemma, part of speech, synset, key and definition."""
+        inventory, synset = self.inventory, int(self.inventory.synsets[sense])
+        is_own = synset >= self.state.first_own
+        table, place = self.definitions[is_own], synset - is_own * self.state.first_own
+        definition = table["text"][slice(*table["bounds"][place : place + 2])].tobytes().decode()
+        name = inventory.synset_name(sense)
+        pos = name.rsplit(".", 2)[1]
+        return inventory.lemma(sense), pos, name, inventory.key(sense), definition
+
+    def _stacked(self, read: Callable[[Part], Array]) -> Array:
+        rows = read(self.wordnet)
+        if self.own is None:
+            return rows
+        return np.concatenate([rows, new_synsets(self.own, read(self.own)).rows])
 
     def synset_vectors(self, model: str = models.DEFAULT) -> Array:
-        with connect(self.url) as connection:
-            return models.synset_matrix(connection, models.find(connection, model))
+        return self._stacked(lambda part: part.synset_vectors(model))
 
     def vectors_of(self, synsets: list[int], name: str) -> Array:
-        """Return a model's vectors of some synsets, with zeros where it has none."""
-        with connect(self.url) as connection:
-            model = models.find(connection, name)
-            table = partitions.table("synset_vector", model.id)
-            places, found = read_vectors(
-                connection, _SQL["vectors_of"].format(ids=synsets, table=table)
-            )
-        vectors = np.zeros((len(synsets), model.dimensions), np.float32)
-        vectors[places] = found.reshape(-1, model.dimensions)
-        return vectors
+        return parts.vectors_of(self.url, synsets, name)
 
     def gloss_features(self) -> Array:
-        """Return (synsets, 3 * 384): each gloss's vector, and those one and two steps away."""
-        from senses.vectors import graph
-
-        with connect(self.url) as connection:
-            _, glosses = read_vectors(connection, _SQL["gloss_vectors"])
-        relations = self.rows(_SQL["relations"])
-        neighbours = graph.neighbour_matrix(relations, len(glosses))
-        return np.hstack([glosses, *graph.surroundings(glosses, neighbours)])
+        return self._stacked(lambda part: part.gloss_features())
 
     def lexicographer_files(self) -> Array:
-        """Number each synset's lexicographer file, alike in every edition."""
-        from senses.wordnet.lexnames import LEXNAMES
+        return self._stacked(Part.lexicographer_files)
 
-        names = self.rows(_SQL["lexnames"])
-        return np.array([LEXNAMES.index(name) for (name,) in names])
+
+class Latest:
+    """A store's derived tables, which are replaced when any process changes a lexicon."""
+
+    def __init__(self, database: Database) -> None:
+        self._database, self._tables = database, DerivedTables(database.url())
+
+    def tables(self) -> DerivedTables:
+        [(own_digest,)] = self._database.fetch(_SQL["own_digest"], ())
+        if own_digest != self._tables.state.own_digest:
+            self._tables = DerivedTables(self._database.url())
+        return self._tables

@@ -18,7 +18,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Inventory(NamedTuple):
-    """One item a sense. A lemma's senses of one word class are adjacent, in order of rank."""
+    """One item a sense. WordNet's come first, by lemma, word class and rank; then the lexicons'."""
 
     synsets: Array
     members: Array
@@ -47,13 +47,13 @@ class Inventory(NamedTuple):
         senses = self.by_key[places]
         return np.where(self.keys[senses] == wanted, senses, -1)
 
-    def groups(self) -> dict[tuple[str, str], range]:
-        """Map each lemma and word class to its senses."""
-        firsts = np.flatnonzero(self.ranks == 1).tolist()
-        return {
-            (self.lemma(first), CLASSES[self.classes[first]]): range(first, end)
-            for first, end in zip(firsts, [*firsts[1:], len(self.ranks)], strict=True)
-        }
+    def groups(self) -> dict[tuple[str, str], list[int]]:
+        """Map each lemma and word class to its senses, in order of rank."""
+        groups = defaultdict(list)
+        pairs = zip(self.keys.tolist(), self.classes.tolist(), strict=True)
+        for sense, (key, word_class) in enumerate(pairs):
+            groups[key.decode().rpartition("%")[0], CLASSES[word_class]].append(sense)
+        return dict(groups)
 
 
 class FormIndex(NamedTuple):
@@ -65,6 +65,7 @@ class FormIndex(NamedTuple):
     offsets: Array  # (entries + 1,) into the next two
     senses: Array
     inflected: Array
+    keys: Array  # one an entry
 
 
 def build_inventory(senses: Iterable[Sequence[Any]], synset_names: Sequence[str]) -> Inventory:
@@ -142,14 +143,16 @@ def build_index(
         flags[key] |= 0 if key in firm else LOOSE_PHRASE
         if all(cases[sense] != tokens.LOWER for sense, _ in found[key].values()):
             flags[key] |= PROPER_PHRASE
-    candidates = np.array([pair for key in flags for pair in found[key].values()], np.int32)
+    pairs = [pair for key in flags for pair in found[key].values()]
+    candidates, keys = np.array(pairs, np.int32).reshape(-1, 2), np.array(list(flags), np.uint64)
     return FormIndex(
         characters,
-        _hash_table(np.array(list(flags), np.uint64)),
+        hash_table(keys),
         np.array(list(flags.values()), np.uint8),
-        offsets_of(np.array([len(found[key]) for key in flags])).astype(np.int32),
+        offsets_of(np.array([len(found[key]) for key in flags], np.int64)).astype(np.int32),
         candidates[:, 0].copy(),
         candidates[:, 1].astype(np.uint8),
+        keys,
     )
 
 
@@ -180,8 +183,8 @@ def _slot(slots: Array, key: Any) -> int:
 
 
 @kernel
-def _hash_table(keys: Array) -> Array:
-    slots = np.zeros(1 << int(np.log2(len(keys)) + 2), np.uint64)
+def hash_table(keys: Array) -> Array:
+    slots = np.zeros(1 << int(np.log2(max(len(keys), 1)) + 2), np.uint64)
     for entry, key in enumerate(keys):
         slots[_slot(slots, key)] = _GOLDEN * mix(key, 0) & ~_ENTRY_BITS | np.uint64(entry + 1)
     return slots
