@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from senses.annotations import topics
 from senses.annotations.layout import MASKS, SHIFTS, Fields
-from senses.db.statements import statements
 from senses.runtime.arrays import Array, kernel
 from senses.tagging.annotator import Annotations
 from senses.tagging.derived import DerivedTables
@@ -75,7 +75,7 @@ def pack(annotations: Annotations, derived: DerivedTables) -> Passages:
         SHIFTS,
         len(text) + _ANNOTATION_BYTES * len(senses),
     )
-    vectors = _sums(annotations.bounds, synsets, _topic_vectors(derived))
+    vectors = _sums(annotations.bounds, synsets, topics.table(derived))
     foreign = np.zeros(len(sizes), bool) if annotations.foreign is None else annotations.foreign
     return Passages(
         owners, positions, text, text_offsets, offsets, synsets, details, sizes, vectors, foreign
@@ -97,17 +97,6 @@ def document_totals(parts: Sequence[Passages], owners: Array) -> tuple[Array, Ar
     if len(firsts) < len(owners):
         vectors = np.add.reduceat(vectors, firsts)
     return (before - before[firsts][owners])[:, :3], np.add.reduceat(sizes, firsts), vectors
-
-
-def _topic_vectors(derived: DerivedTables) -> Array:
-    """Return the default vectors, weighted as in a document's vector, in one byte a number."""
-
-    def compute() -> dict[str, Array]:
-        query = statements("annotations")["topic_weights"].as_string()
-        vectors = derived.synset_vectors() * 500 * np.array(derived.rows(query), np.float32)
-        return {"vectors": np.clip(np.rint(vectors), -127, 127).astype(np.int8)}
-
-    return derived.cached("topics", None, compute)["vectors"]
 
 
 @kernel

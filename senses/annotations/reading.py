@@ -10,6 +10,7 @@ import pyarrow
 from psycopg import sql
 
 from senses.annotations import packing
+from senses.annotations.layout import elements, lengths
 from senses.db import partitions
 from senses.db.connection import connect, long_transaction
 from senses.db.statements import statements
@@ -20,7 +21,6 @@ from senses.wsd.tokens import tokenise
 
 _SQL = statements("annotations")
 _BLOCK = 2_000_000  # characters
-_ARRAY_HEADER = 20  # bytes, in array_send's output
 
 
 class StoredDocuments(NamedTuple):
@@ -36,12 +36,9 @@ class StoredDocuments(NamedTuple):
     sentences: Array
     senses: Array
     confidences: Array
+    origins: Array  # places in layout.ORIGINS
     first_char: int = 0  # where the text starts, if it is one section of a long document
     first_sentence: int = 0
-
-    @property
-    def origins(self) -> Array:
-        return np.zeros(len(self.senses), np.int64)
 
     def owners(self) -> Array:
         """Return each annotation's document."""
@@ -71,7 +68,7 @@ class StoredDocuments(NamedTuple):
 
 _NONE = np.zeros(0, np.int64)
 NO_DOCUMENTS = StoredDocuments._make(
-    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0), 0, 0]
+    [[], [], [], np.zeros(1, np.int64), *[_NONE] * 5, np.zeros(0), _NONE, 0, 0]
 )
 
 
@@ -120,7 +117,7 @@ def in_sections(blocks: Iterable[StoredDocuments], characters: Array) -> Iterato
         firsts = pairwise(np.searchsorted(block.starts, cuts))
         for (start, end), (low, high) in zip(pairwise(cuts), firsts, strict=True):
             texts, bounds = [text[start:end]], np.array([0, high - low])
-            columns = (column[low:high] for column in block[4:10])
+            columns = (column[low:high] for column in block[4:-2])
             yield StoredDocuments._make(
                 [block.names, texts, block.metadata, bounds, *columns, start, sentence]
             )
@@ -129,14 +126,10 @@ def in_sections(blocks: Iterable[StoredDocuments], characters: Array) -> Iterato
 
 def _unpack(documents: list[list[Any]], senses: Array) -> StoredDocuments:
     rows = [row for document in documents for row in document]
-
-    def elements(column: int, kind: str) -> Array:
-        joined = b"".join((row[column] or b"")[_ARRAY_HEADER:] for row in rows)
-        return np.frombuffer(joined, [("size", ">i4"), ("value", kind)])["value"].astype(np.int64)
-
-    counts = np.array([len((row[3] or b"")[_ARRAY_HEADER:]) // 8 for row in rows])
+    synsets = [row[3] for row in rows]
+    counts = lengths(synsets, ">i4")
     start, token, sentence = np.repeat(np.array([row[5:] for row in rows]), counts, axis=0).T
-    details = packing.unpack(elements(4, ">i8"))
+    details = packing.unpack(elements((row[4] for row in rows), ">i8"))
     return StoredDocuments(
         [document[0][0] for document in documents],
         ["".join(row[2] for row in document) for document in documents],
@@ -146,6 +139,7 @@ def _unpack(documents: list[list[Any]], senses: Array) -> StoredDocuments:
         start + details.start + details.length,
         token + details.token,
         sentence + details.sentence,
-        senses[elements(3, ">i4"), details.member],
+        senses[elements(synsets, ">i4"), details.member],
         details.confidence,
+        details.origin,
     )

@@ -10,14 +10,14 @@ from contextlib import closing
 from typing import Any
 
 from senses.corpus.documents import ReadOptions
+from senses.corrections import keeping, storage
 from senses.db.connection import connect, long_transaction
-from senses.errors import InputError
 from senses.jobs import annotating, ledger
 from senses.jobs.annotating import JobSummary
 from senses.jobs.plan import Batch, huge_size
 from senses.jobs.work import Assignment
 from senses.runtime.progress import Progress
-from senses.tagging.annotator import METHODS, Recipe
+from senses.tagging.derived import DerivedTables
 from senses.wsd.custom import CustomMethod
 
 _BYTES_A_WORD = 6
@@ -39,7 +39,8 @@ def reannotate(
     with connect(url) as connection:
         old = ledger.named(connection, name)
     with ledger.claimed(url, old) as record:
-        recipe, size = _recipe(record, method, options), _BYTES_A_WORD * record.words + 1
+        recipe = annotating.recipe_of(record, method, options)
+        size = _BYTES_A_WORD * record.words + 1
         with annotating.hire(recipe.name, size, workers=workers, scheduler=scheduler) as hired:
             progress("Preparing", 0, None)
             reading = {k: v for k, v in record.settings.items() if k in ReadOptions._fields}
@@ -62,35 +63,24 @@ def reannotate(
                 )
         annotating.index(url, new, progress)
         with connect(url) as connection:
-            with ledger.shelves_locked(connection):
-                old.execute(connection, "hand_over", successor=new.id)
-                ledger.mark_progress(connection, run, 0, 0, 0)
+            with long_transaction(connection):
+                pair, derived = (
+                    (storage.Job(connection, *j) for j in (old, new)),
+                    DerivedTables(url),
+                )
+                added = keeping.hand_over(*pair, derived=lambda: derived)
+                with ledger.shelves_locked(connection):
+                    old.execute(connection, "hand_over", successor=new.id)
+                    ledger.mark_progress(connection, run, 0, 0, 0)
             ledger.clear(connection, patience=_PATIENCE)
     return JobSummary(
         name,
         recipe.name,
-        **totals._asdict(),
+        **totals._replace(annotations=max(totals.annotations + added, 0))._asdict(),
         replaced=totals.documents,
         unchanged=done.documents,
         seconds=round(time.monotonic() - began, 2),
     )
-
-
-def _recipe(
-    record: ledger.Record, method: str | CustomMethod | None, options: Mapping[str, Any]
-) -> Recipe:
-    settings = record.settings
-    if method is None and settings["method"] not in METHODS:
-        raise InputError(
-            f"The job {record.name!r} was made by {settings['method']!r}, which is no method of "
-            "this release. To replace its senses all the same, name a method with --method."
-        )
-    own: dict[str, Any] = {}
-    if method in (None, settings["method"]):
-        own = {key: settings[key] for key in ("model", "window") if key in settings}
-        if "stop_words" in settings:
-            own["stopwords"] = settings["stop_words"].split()
-    return Recipe.of(method or settings["method"], **(own | dict(options)))
 
 
 class _StoredTexts:

@@ -1,6 +1,7 @@
 """The units of work: annotate a batch and commit it. They run alike here, in a pool or on Dask."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +13,9 @@ import psycopg
 
 from senses.annotations import packing
 from senses.annotations.packing import Passages
+from senses.annotations.topics import WORTH_A_VECTOR
 from senses.corpus.markup import plain_text
+from senses.corrections import keeping, storage
 from senses.db import copy
 from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import SensesError
@@ -24,9 +27,6 @@ from senses.tagging.annotator import Annotations, Annotator, Recipe
 from senses.tagging.derived import DerivedTables
 from senses.wsd.sections import SECTION, section_bounds
 from senses.wsd.tokens import tokenise
-
-# Annotations. A shorter document's vector would outweigh it, so SQL computes that when asked.
-_WORTH_A_VECTOR = 50
 
 
 class Totals(NamedTuple):
@@ -78,16 +78,32 @@ class Assignment:
         with connect(self.url) as connection:
             try:
                 with long_transaction(connection):
-                    removed = contents.remove_documents(connection, self.run, batch.replaces)
+                    old_texts, removed = self._remove_replaced(connection, batch)
                     _write_documents(connection, job, batch, sizes, vectors)
                     _write_passages(connection, job, parts, ids[owners], starts)
                     updating.refresh(connection, job.id, batch.column("id"), self.threads)
+                    added = keeping.carry_over(
+                        storage.Job(connection, *job),
+                        functools.cache(lambda: DerivedTables(self.url)),
+                        batch.column("id"),
+                        old_texts,
+                    )
                     ledger.mark_progress(connection, self.run, *map(add, totals, removed))
+                    totals = totals._replace(annotations=totals.annotations + added)
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.
                 if not contents.holds(connection, job, contents.Stored(*batch.entries[0])):
                     raise
         return totals
+
+    def _remove_replaced(
+        self, connection: Connection, batch: Batch
+    ) -> tuple[dict[int, str], tuple[int, ...]]:
+        """Return the texts that had corrections, and the change to the job's totals."""
+        if not batch.replaces:  # corrections needn't wait yet
+            return {}, (0, 0, 0)
+        texts = keeping.corrected_texts(storage.Job(connection, *self.run.job), batch.replaces)
+        return texts, contents.remove_documents(connection, self.run, batch.replaces)
 
 
 def _split(batch: Batch) -> tuple[Array, Sections]:
@@ -130,7 +146,7 @@ def _write_documents(
     connection: Connection, job: ledger.Job, batch: Batch, sizes: Array, vectors: Array
 ) -> None:
     names, ids, digests, sources, keys, places = map(batch.column, contents.Stored._fields)
-    sensed, long = sizes[:, 3] > 0, sizes[:, 3] >= _WORTH_A_VECTOR
+    sensed, long = sizes[:, 3] > 0, sizes[:, 3] >= WORTH_A_VECTOR
     numbers: dict[str, int | Array] = {
         "shelf": job.shelf,
         "job": job.id,

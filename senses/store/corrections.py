@@ -13,6 +13,7 @@ from senses.store.loading import Loading
 
 if TYPE_CHECKING:
     from senses.corrections.editing import Request
+    from senses.tagging.derived import DerivedTables
 
 _SQL = statements("corrections")
 
@@ -85,7 +86,11 @@ class Corrections(Loading):
         ]
         with self.connection() as connection:
             made = editing.apply(
-                connection, self._derived, arguments.text(job, "job"), requests, force=bool(force)
+                connection,
+                self._derived_tables,
+                arguments.text(job, "job"),
+                requests,
+                force=bool(force),
             )
         return [Pin(row.id, job, row.word, row.synset, made.uses[row.id]) for row in made.rows]
 
@@ -104,7 +109,9 @@ class Corrections(Loading):
         given = ids if isinstance(ids, Iterable) else [ids]
         wanted = [arguments.whole(id, "ids") for id in arguments.listed(given, "ids")]
         with self.connection() as connection:
-            return editing.undo(connection, self._derived, arguments.text(job, "job"), wanted)
+            return editing.undo(
+                connection, self._derived_tables, arguments.text(job, "job"), wanted
+            )
 
     def import_corrections(
         self, job: str, file: StrPath, *, encoding: str | None = None, force: bool = False
@@ -152,12 +159,17 @@ class Corrections(Loading):
         query = "SELECT * FROM senses.review(%s, %s, %s, %s, %s, %s)"
         return self._rows(UnsureUse, query, arguments.text(job, "job"), *page, *limits)
 
+    def _derived_tables(self) -> "DerivedTables":
+        return self._derived
+
     def _apply(self, job: str, requests: Sequence["Request"], force: bool) -> list[Correction]:
         from senses.corrections import editing
 
         job = arguments.text(job, "job")
         with self.connection() as connection:
-            return editing.apply(connection, self._derived, job, requests, force=bool(force)).rows
+            return editing.apply(
+                connection, self._derived_tables, job, requests, force=bool(force)
+            ).rows
 
 
 def _request(document: object, start: object, synset: object, end: object, label: str) -> "Request":

@@ -18,3 +18,9 @@ SELECT senses._topic_weight(id) FROM senses.synset ORDER BY id;
 
 -- name: word_forms
 SELECT form, lemma FROM senses.word_form;
+
+-- name: topics_of
+SELECT coalesce((SELECT array_send(embedding::real[]) FROM senses.synset_vector_1 v WHERE v.id = wanted.id),
+                array_send(array_fill(0::real, ARRAY[384]))),
+       senses._topic_weight(id)
+FROM unnest(%b::integer[]) wanted (id);
