@@ -35,6 +35,7 @@ def carry_over(
     job.execute("share_lock")
     if not job.execute("has_any").rowcount:
         return 0
+    job.execute("forget_displaced", documents)
     new_texts = corrected_texts(job, documents)
     spans: dict[int, Span] = {}
     moved: list[tuple[Any, ...]] = []

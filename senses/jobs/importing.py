@@ -75,14 +75,14 @@ def _from_tokens(
     """Read a document a line. Tokens of another form are kept as plain words."""
     resolver = _Resolver(derived, edition)
     with decoding.opened(path) as raw:
-        lines = islice(decoding.checked_lines(raw, path.name, encoding), _LINES_TO_JUDGE_BY)
+        lines = islice(decoding.checked_lines(raw, encoding=encoding), _LINES_TO_JUDGE_BY)
         head = [token for line in lines for token in line[:_HEAD_OF_A_LINE].split()]
         tagged = [resolver[token][1] for token in head if offsets.parse(token)]
         if head and not tagged:
             raise UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
         offsets.check_match(sum(sense >= 0 for sense in tagged), len(tagged), str(path), edition)
         raw.seek(0)
-        for number, line in enumerate(decoding.checked_lines(raw, path.name, encoding), 1):
+        for number, line in enumerate(decoding.checked_lines(raw, encoding=encoding), 1):
             if tokens := line.split():
                 yield from _line(tokens, resolver, path.name, number)
 

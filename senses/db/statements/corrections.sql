@@ -99,7 +99,8 @@ LATERAL (SELECT start_char, end_char, token_index, sentence, synset, member, con
 -- name: within
 SELECT name, c.* FROM unnest(%b::text[], %b::integer[], %b::integer[]) wanted (name, first, after),
 LATERAL (SELECT start_char, end_char, coalesce(synset, -1), coalesce(member, 0) FROM senses.correction
-         WHERE job = {job} AND document = name COLLATE "C" AND start_char >= first AND start_char < after AND NOT lost
+         WHERE job = {job} AND document = name COLLATE "C" AND NOT lost
+           AND start_char >= first AND start_char < wanted.after
          ORDER BY start_char) c;
 
 -- name: remove_passages
