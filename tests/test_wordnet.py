@@ -9,6 +9,8 @@ from itertools import pairwise
 import pytest
 
 from senses import InputError, NotFoundError, Store
+from senses.db import schema
+from senses.db.connection import Database
 from senses.wordnet import conda_archive, sources
 from senses.wordnet.glosses import split_gloss
 from tests import tiny_wordnet
@@ -186,8 +188,7 @@ def test_an_older_store_gets_its_glosses_mended_and_its_plurals(tiny_url, nltk_w
         rows(tiny_url, change, synset.definition(), synset.examples(), id)
     rows(tiny_url, "INSERT INTO senses.word_form VALUES ('dog_royal', 0, 'dog_royal', 'n', true)")
     rows(tiny_url, "UPDATE senses.alembic_version SET version_num = '0002'")
-    with Store(tiny_url) as old:
-        old.upgrade()
+    schema.upgrade(Database(tiny_url), "0003")
     mended = rows(
         tiny_url,
         "SELECT definition, cardinality(examples) FROM senses.synset WHERE id < 5 ORDER BY id",

@@ -23,9 +23,7 @@ _OPENING_LINES = 1000
 
 def is_lmf(path: Path) -> bool:
     with decoding.opened(path) as raw:
-        return any(
-            map(_ROOT.search, islice(decoding.checked_lines(raw, path.name), _OPENING_LINES))
-        )
+        return any(map(_ROOT.search, islice(decoding.checked_lines(raw), _OPENING_LINES)))
 
 
 def read_lexicons(path: Path) -> "list[Lexicon | LexiconExtension]":
@@ -33,7 +31,7 @@ def read_lexicons(path: Path) -> "list[Lexicon | LexiconExtension]":
     from wn import lmf
 
     with decoding.opened(path) as raw, tempfile.NamedTemporaryFile("w", encoding="utf-8") as copy:
-        copy.writelines(_with_usual_header(decoding.checked_lines(raw, path.name), path))
+        copy.writelines(_with_usual_header(decoding.checked_lines(raw), path))
         copy.flush()
         try:
             return lmf.load(copy.name, progress_handler=None)["lexicons"]

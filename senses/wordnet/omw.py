@@ -58,7 +58,7 @@ def read_tab(file: Path, code: str) -> tuple[Credit, list[Word[Offset]]]:
     header: list[str] = []
     words: list[Word[Offset]] = []
     with decoding.opened(file) as raw:
-        for number, line in enumerate(decoding.checked_lines(raw, file.name), 1):
+        for number, line in enumerate(decoding.checked_lines(raw), 1):
             cells = [cell.strip() for cell in line.split("\t")]
             if line.startswith("#") or not any(cells):
                 header = header or cells * (len(cells) > 3)
