@@ -10,7 +10,7 @@ from senses.store.client import Client, StrPath
 
 if TYPE_CHECKING:
     from senses.loading.wordnet import WordNetSummary
-    from senses.tagging.derived import DerivedTables
+    from senses.tagging.derived import DerivedTables, Latest
 
 log = logging.getLogger(__name__)
 
@@ -46,8 +46,12 @@ class Loading(Client):
         self._check()
 
     @functools.cached_property
-    def _derived(self) -> "DerivedTables":
-        from senses.tagging.derived import DerivedTables
+    def _latest(self) -> "Latest":
+        from senses.tagging.derived import Latest
 
         self._check()
-        return DerivedTables(self._database.url())
+        return Latest(self._database)
+
+    @property
+    def _derived(self) -> "DerivedTables":
+        return self._latest.tables()

@@ -11,7 +11,7 @@ from senses.wordnet.reading import Relation
 if TYPE_CHECKING:
     from wn import lmf
 
-_NAMES = {
+KINDS = {
     **{f"holo_{part}": f"{part}_holonym" for part in ("member", "part", "substance")},
     **{f"mero_{part}": f"{part}_meronym" for part in ("member", "part", "substance")},
     **{f"domain_{kind}": f"{kind}_domain" for kind in ("topic", "region")},
@@ -64,7 +64,7 @@ def _listed(
 
 
 def _kind(relation: "lmf.Relation", pos: str, ours: str, theirs: str) -> str:
-    kind = _NAMES.get(relation["relType"], relation["relType"])
+    kind = KINDS.get(relation["relType"], relation["relType"])
     if kind == "other":
         return (relation.get("meta") or {}).get("type", kind)
     if kind == "similar_to" and pos == "v":

@@ -34,7 +34,11 @@ RETURNS TABLE (id integer, synset text, pos text, lemma text, sense_key text, ra
     place integer, prior float8)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 5 AS $$
     SELECT DISTINCT ON (s.synset) s.synset, s.synset_name, s.pos, s.lemma, s.sense_key, s.rank::integer,
-           s.tag_count, f.position * 1000 + s.rank, senses._prior(s.tag_count, s.rank)
+           s.tag_count, f.position * 1000 + s.rank,
+           -- A lexicon's sense has no count and comes last, so it is taken to be as likely as the first.
+           CASE WHEN s.lexicon IS NULL THEN senses._prior(s.tag_count, s.rank)
+                ELSE (SELECT senses._prior(max(tag_count), 1) FROM senses.sense
+                      WHERE lemma = s.lemma AND senses._word_class(pos) = f.pos) END
     FROM senses.word_form f JOIN senses.sense s ON s.lemma = f.lemma AND senses._word_class(s.pos) = f.pos
     WHERE f.form = $1 COLLATE "C" AND f.plausible
     ORDER BY s.synset, f.position

@@ -6,13 +6,13 @@ SELECT edition, NOT EXISTS (SELECT FROM senses.interlingual_id) AND NOT EXISTS (
 FROM senses.wordnet;
 
 -- name: number_wordnet_30
--- Only the whole of WordNet 3.0 can be numbered by counting. Users' own synsets come after it.
+-- Only the whole of WordNet 3.0 can be numbered by counting.
 INSERT INTO senses.interlingual_id (number, synset)
 SELECT row_number() OVER (ORDER BY strpos('arvn', senses._word_class(pos)), wordnet_offset), id
-FROM senses.synset WHERE (SELECT class_bounds[5] FROM senses.wordnet) = 117659 AND id < 117659;
+FROM senses.synset WHERE (SELECT class_bounds[5] FROM senses.wordnet) = 117659 AND lexicon IS NULL;
 
 -- name: synsets_by_key
-SELECT sense_key, synset FROM senses.sense WHERE synset < (SELECT class_bounds[5] FROM senses.wordnet);
+SELECT sense_key, synset FROM senses.sense WHERE lexicon IS NULL;
 
 -- name: analyse_ids
 ANALYZE senses.interlingual_id;
@@ -21,8 +21,7 @@ ANALYZE senses.interlingual_id;
 SELECT number, synset FROM senses.interlingual_id;
 
 -- name: synsets_by_offset
-SELECT wordnet_offset, senses._word_class(pos), id FROM senses.synset
-WHERE id < (SELECT class_bounds[5] FROM senses.wordnet);
+SELECT wordnet_offset, senses._word_class(pos), id FROM senses.synset WHERE lexicon IS NULL;
 
 -- name: lock_languages
 -- Readers go on, and see the old words until the new ones are committed.

@@ -7,7 +7,7 @@ SELECT pg_advisory_xact_lock(%s);
 SELECT edition FROM senses.wordnet;
 
 -- name: summary
-SELECT edition, (SELECT count(*) FROM senses.synset), (SELECT count(*) FROM senses.sense) FROM senses.wordnet;
+SELECT edition, class_bounds[5], (SELECT count(*) FROM senses.sense WHERE lexicon IS NULL) FROM senses.wordnet;
 
 -- name: analyse_records
 ANALYZE senses.synset, senses.sense, senses.relation, senses.word_form, senses.interlingual_id, senses.synset_alias;
@@ -23,7 +23,7 @@ SELECT pg_backend_pid();
 SELECT relid, tuples_done FROM pg_stat_progress_create_index WHERE pid = %s AND tuples_total = 0;
 
 -- name: word_classes
-SELECT name, pos FROM senses.synset ORDER BY id;
+SELECT name, pos FROM senses._synset_slots ORDER BY id;
 
 -- name: subtree_sizes
 SELECT name, pos, cardinality(descendants) + 1 FROM senses.synset;
