@@ -201,6 +201,9 @@ class Job(NamedTuple):
     corpus: list[str]
     created_at: datetime
     finished_at: datetime | None
+    follows: str | None = None  # the table, and then how many of its changes wait to be applied
+    pending: int | None = None
+    lag: float | None = None  # seconds since the oldest of those
 
 
 class JobFailure(NamedTuple):

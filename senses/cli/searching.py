@@ -1,17 +1,18 @@
 """Commands that search and compare jobs."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from senses.cli import app as shared
+from senses.cli.analysis import Plot, Title
 from senses.cli.app import app, open_store
+from senses.cli.filters import Below, Confidence, Where, metadata_filter, where_option
+from senses.cli.languages import Lang
 from senses.cli.output import print_json, print_table, say
 from senses.errors import InputError
 
 OneJob = Annotated[str | None, Option(metavar="NAME", help="[default: every job]")]
-Confidence = Annotated[float, Option(min=0, max=1, help="Leave out less certain annotations.")]
-Below = Annotated[bool, Option("--below/--exact", help="Whether what lies below a synset counts.")]
 
 
 @app.command()
@@ -29,6 +30,7 @@ def concordance(
             "--below", help="Include what lies below the synset, as terriers below animal.n.01."
         ),
     ] = False,
+    where: Where = None,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
@@ -43,6 +45,7 @@ def concordance(
             min_confidence=min_confidence,
             seed=seed,
             below=below,
+            metadata=metadata_filter(where),
         )
     columns = f"before word after{' synset' * below} confidence document{' job' * (not job)}"
     print_table(rows[:k], columns, as_json=as_json, right="before")
@@ -66,6 +69,8 @@ def passages(
         ),
     ] = None,
     min_confidence: Confidence = 0,
+    where: Where = None,
+    lang: Lang = None,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
@@ -81,6 +86,8 @@ def passages(
             min_confidence=min_confidence,
             below=below,
             excluding=excluding or (),
+            metadata=metadata_filter(where),
+            lang=lang,
         )
     if as_json:
         print_json(rows)
@@ -99,10 +106,8 @@ def find(
     ] = False,
     below: Below = True,
     min_confidence: Confidence = 0,
-    metadata: Annotated[
-        str | None,
-        Option(metavar="JSON", help='What the metadata must contain, as in {"year": 2020}.'),
-    ] = None,
+    where: Where = None,
+    lang: Lang = None,
     like: Annotated[
         str | None,
         Option(metavar="DOCUMENT", help="Find documents like this one of --job instead."),
@@ -113,11 +118,13 @@ def find(
     """Rank the documents that are about some synsets."""
     if bool(synsets) == bool(like) or (like and not job):
         raise InputError("Name some synsets, or else give --like DOCUMENT and --job.")
-    if like and (match_all or not below or min_confidence):
-        raise InputError("--all, --exact and --min-confidence go with synsets, not with --like.")
+    if like and (match_all or not below or min_confidence or lang):
+        raise InputError(
+            "--all, --exact, --lang and --min-confidence go with synsets, not with --like."
+        )
     with open_store(url) as store:
         if like and job:
-            similar = store.similar_documents(job, like, k, metadata=_json_object(metadata))
+            similar = store.similar_documents(job, like, k, metadata=metadata_filter(where))
             return print_table(similar, "document score", as_json=as_json)
         rows = store.find_documents(
             synsets or [],
@@ -125,41 +132,54 @@ def find(
             k=k,
             match_all=match_all,
             min_confidence=min_confidence,
-            metadata=_json_object(metadata),
+            metadata=metadata_filter(where),
             below=below,
+            lang=lang,
         )
     return print_table(
         rows, ("" if job else "job ") + "document score hits snippet", as_json=as_json
     )
 
 
-def _json_object(text: str | None) -> dict[str, Any] | None:
-    import json
-    from decimal import Decimal
-
-    try:
-        return None if text is None else dict(json.loads(text, parse_float=Decimal))
-    except (ValueError, TypeError):
-        raise InputError("""--metadata takes a JSON object, as in '{"year": 2020}'.""") from None
-
-
 @app.command()
 def compare(
     job_a: str,
-    job_b: str,
+    job_b: Annotated[str | None, Argument(help="[default: JOB_A]")] = None,
     by: Annotated[str, Option(metavar="synset|ancestor|lexname")] = "synset",
     word: Annotated[str | None, Option(help="Only the senses of this word.")] = None,
     under: shared.Under = None,
     min_confidence: Confidence = 0,
+    where: Where = None,
+    where_a: Annotated[
+        list[str] | None, where_option("-a", "The same, for the first side.")
+    ] = None,
+    where_b: Annotated[list[str] | None, where_option("-b", "The same, for the second.")] = None,
     k: shared.Count = 20,
+    plot: Plot = None,
+    title: Title = None,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
-    """Set the senses of two jobs side by side."""
+    """Set the senses of two jobs, or of two parts of one, side by side."""
+    if job_b is None and not (where_a or where_b):
+        raise InputError("Name a second job, or choose two parts with --where-a and --where-b.")
+    job_b = job_a if job_b is None else job_b
     with open_store(url) as store:
         rows = store.compare(
-            job_a, job_b, by=by, under=under, word=word, min_confidence=min_confidence, k=k
+            job_a,
+            job_b,
+            by=by,
+            under=under,
+            word=word,
+            min_confidence=min_confidence,
+            k=k,
+            metadata_a=metadata_filter(where, where_a),
+            metadata_b=metadata_filter(where, where_b),
         )
+        if plot:
+            sides = [(job_a, where_a), (job_b, where_b)]
+            names = [_side_name(*side, alone=job_a == job_b) for side in sides]
+            store.plot(rows, plot, title=title, sides=names)
         methods = {job.name: job.method for job in store.jobs()}
     if methods[job_a] != methods[job_b]:
         say(
@@ -167,3 +187,9 @@ def compare(
         )
     columns = "item count_a count_b per_million_a per_million_b log_likelihood"
     print_table(rows, columns + " definition" * (by != "lexname"), as_json=as_json)
+
+
+def _side_name(job: str, conditions: list[str] | None, *, alone: bool) -> str:
+    """Name a side for a plot's legend: year=1800..1849 becomes 1800–1849."""
+    values = [text.partition("=")[2].replace("..", "–") or text for text in conditions or ()]
+    return ", ".join(values if alone and values else [job, *values])

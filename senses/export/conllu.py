@@ -12,6 +12,7 @@ from pyarrow import compute
 
 from senses.annotations.layout import ORIGINS
 from senses.annotations.reading import StoredDocuments
+from senses.export.extras import Extras, as_text, lexnames
 from senses.export.strings import joined, mapped, sense_table
 from senses.runtime.arrays import Array, kernel
 from senses.tagging.derived import DerivedTables
@@ -36,21 +37,22 @@ class _Words(NamedTuple):
     gaps: Array
 
 
-def sentences(derived: DerivedTables) -> Callable[[StoredDocuments], Any]:
+def sentences(derived: DerivedTables, extras: Extras) -> Callable[[StoredDocuments], Any]:
     """Give an Arrow array of sentences. A phrase is one token, which may hold spaces."""
     senses = sense_table(derived.inventory)
     columns = joined(
         *("\t", senses["lemma"], "\t", mapped(senses["pos"], _UPOS.__getitem__), _NO_SYNTAX),
         *("Synset=", senses["synset"], "|SenseKey=", senses["sense_key"]),
+        *(("|Lexname=", lexnames(derived)) if extras.lexname else ()),
     )
     # A token with no sense takes one of two more rows, by whether a space follows it.
     plain = pyarrow.array([f"\t_\t_{_NO_SYNTAX}{misc}" for misc in ("_", "SpaceAfter=No")])
     columns = pyarrow.concat_arrays([columns, plain.cast(columns.type)])
     characters = derived.index.characters
-    return lambda block: _sentences(block, columns, characters)
+    return lambda block: _sentences(block, columns, characters, extras)
 
 
-def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
+def _sentences(block: StoredDocuments, columns: Any, characters: Array, extras: Extras) -> Any:
     tokens = tokenise(block.texts, characters)
     words = _Words._make(getattr(tokens, field) for field in _Words._fields)
     starts, ends, annotations, documents, numbers = _spans(words, *block.spans())
@@ -76,7 +78,8 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
     )
     text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))
     names = [_identifier(name) for name in block.names]
-    headers = pyarrow.array([f"# newdoc id = {name}\n" for name in names]).take(documents[firsts])
+    fields = extras.fields(block) if extras.metadata else [{}] * len(names)
+    headers = pyarrow.array(list(map(_header, names, fields))).take(documents[firsts])
     is_new = np.diff(documents[firsts], prepend=0 if block.first_char else -1) != 0
     return joined(
         compute.if_else(is_new, headers, ""),
@@ -85,6 +88,16 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array) -> Any:
         *("-", numbers[firsts] + block.first_sentence, "\n# text = ", _grouped(text, bounds)),
         *("\n", _grouped(lines, bounds), "\n"),
     )
+
+
+def _header(name: str, fields: dict[str, Any]) -> str:
+    """Open a document. Its metadata is written as the treebank GUM writes it."""
+    lines = (
+        f"# meta::{_identifier(field).replace('=', '%3D')} = {_form(as_text(value))}\n"
+        for field, value in fields.items()
+        if value is not None
+    )
+    return f"# newdoc id = {name}\n{''.join(lines)}"
 
 
 def _form(text: str) -> str:

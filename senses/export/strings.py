@@ -37,6 +37,17 @@ def write(strings: Any, output: IO[bytes]) -> None:
         output.write(memoryview(data)[: np.frombuffer(offsets, np.int64)[len(strings)]])
 
 
+def json_escaped(strings: Any) -> Any:
+    """Escape what can't stand between the quotes of a JSON string."""
+    escaped = compute.replace_substring(
+        compute.replace_substring(strings, "\\", "\\\\"), '"', '\\"'
+    )
+    data = np.frombuffer(escaped.buffers()[2] or b"", np.uint8)
+    for code in np.unique(data[data < 0x20]).tolist():
+        escaped = compute.replace_substring(escaped, chr(code), f"\\u{code:04x}")
+    return escaped
+
+
 def spreadsheet_safe(strings: Any) -> Any:
     """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
     return compute.replace_substring_regex(strings, r"^([=+\-@\t\r])", r"'\1")

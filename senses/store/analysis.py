@@ -1,13 +1,29 @@
 """Collocates, trends and their plots, and the metadata that they group documents by."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from senses import results
 from senses.db.statements import statements
-from senses.store.arguments import count, number, optional_count, optional_text, text
-from senses.store.client import Client
+from senses.errors import InputError
+from senses.store.arguments import (
+    count,
+    listed,
+    number,
+    optional_count,
+    optional_text,
+    path,
+    text,
+    texts,
+)
+from senses.store.client import Client, StrPath
 from senses.store.job_queries import metadata_filter
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from senses.corpus.catalogues import Given
+    from senses.jobs.catalogues import MetadataSummary
 
 _SQL = statements("job_queries")
 
@@ -91,6 +107,55 @@ class Analysis(Client):
         names = (text(word, "word"), text(job, "job"), text(by, "by"), optional_text(pos, "pos"))
         given = (*names, *_grouping(step, period), *_choosing(min_confidence, metadata))
         return self._rows(results.SenseShare, _SQL["sense_shares"], *given, bool(clustered))
+
+    def plot(
+        self,
+        rows: Iterable[Any],
+        file: StrPath | None = None,
+        *,
+        title: str | None = None,
+        by: str | None = None,
+        sides: Iterable[str] = ("A", "B"),
+        measure: str = "log_dice",
+    ) -> "Figure":
+        """Draw the rows of `trend`, `sense_shares`, `compare` or `collocates`, as SVG, PNG or PDF.
+
+        `by` names a trend's axis, `sides` name what is compared, and `measure` is the collocates'.
+        The result is a Matplotlib figure, which you may change and save again.
+        """
+        from senses.plots.figures import draw
+
+        if len(names := texts(sides, "sides")) != 2:
+            raise InputError("`sides` must be two names.")
+        return draw(
+            listed(rows, "rows"),
+            None if file is None else path(file, "file"),
+            title=optional_text(title, "title"),
+            by=optional_text(by, "by"),
+            sides=names,
+            measure=text(measure, "measure"),
+        )
+
+    def set_metadata(
+        self,
+        job: str,
+        table: "Given",
+        *,
+        key: str | None = None,
+        replace: bool = False,
+        encoding: str | None = None,
+    ) -> "MetadataSummary":
+        """Give documents metadata, which lasts over later runs of the job.
+
+        The table is a file, rows whose column `key` names the documents, or a mapping such as
+        `{"emma.txt": {"year": 1815}}`. With `replace`, what earlier tables gave is taken back.
+        """
+        from senses.corpus.catalogues import read
+        from senses.jobs.catalogues import merge
+
+        self._value("senses._job_id(%s)", text(job, "job"))
+        catalogue = read(table, key=optional_text(key, "key"), encoding=encoding)
+        return merge(self._database.url(), job, catalogue, replace=bool(replace))
 
     def metadata_fields(self, job: str) -> list[results.MetadataField]:
         """List the fields of a job's metadata."""

@@ -29,9 +29,6 @@ def metadata_filter(metadata: Mapping[str, Any] | None) -> str | None:
     return to_json({field: _wanted(value) for field, value in metadata.items()}).decode()
 
 
-_filter = metadata_filter
-
-
 def _wanted(value: Any) -> Any:
     if isinstance(value, range) and value.step == 1:
         return {"from": value.start, "to": value.stop - 1}
@@ -70,16 +67,20 @@ class JobQueries(Client):
         min_confidence: float = 0,
         metadata: Mapping[str, Any] | None = None,
         below: bool = True,
+        lang: str | None = None,
     ) -> list[results.FoundDocument]:
-        """Rank the documents that use any or all of some synsets, or what lies below them."""
+        """Rank the documents that use any or all of some synsets, or what lies below them.
+
+        With `lang`, a word of that language stands for all its senses.
+        """
         names = (_listed(synsets), optional_text(job, "job"), optional_count(k, "k"))
         filters = (
             bool(match_all),
             number(min_confidence, "min_confidence"),
             metadata_filter(metadata),
         )
-        query = "SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s::jsonb, %s)"
-        return self._rows(results.FoundDocument, query, *names, *filters, bool(below))
+        given = (*names, *filters, bool(below), optional_text(lang, "lang"))
+        return self._rows(results.FoundDocument, _SQL["find_documents"], *given)
 
     def find_passages(
         self,
@@ -92,6 +93,7 @@ class JobQueries(Client):
         below: bool = True,
         excluding: str | Iterable[str] = (),
         metadata: Mapping[str, Any] | None = None,
+        lang: str | None = None,
     ) -> list[results.Passage]:
         """List each paragraph that uses any of some synsets, or what lies below them.
 
@@ -101,7 +103,7 @@ class JobQueries(Client):
         names = (_listed(synsets), optional_text(job, "job"))
         limits = (optional_count(k, "k"), count(min_hits, "min_hits"))
         filters = (number(min_confidence, "min_confidence"), bool(below), _listed(excluding or ()))
-        given = (*names, *limits, *filters, metadata_filter(metadata))
+        given = (*names, *limits, *filters, metadata_filter(metadata), optional_text(lang, "lang"))
         return self._rows(results.Passage, _SQL["find_passages"], *given)
 
     def similar_documents(

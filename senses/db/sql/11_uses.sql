@@ -6,6 +6,13 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT CASE WHEN below THEN id || descendants ELSE ARRAY[id] END FROM senses.synset WHERE id = $1
 $$;
 
+-- The families of a synset or, with `lang`, of all the senses of a word of that language.
+CREATE OR REPLACE FUNCTION senses._families(given text, lang text, below boolean) RETURNS integer[]
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT ARRAY(SELECT DISTINCT unnest(senses._family(id, below)) FROM unnest(senses._synsets_meant(given, lang)) id
+                 ORDER BY 1)
+$$;
+
 -- A bit for every synset, which is set for those given. Testing it takes half the time of `= ANY`.
 CREATE OR REPLACE FUNCTION senses._synset_bits(ids integer[]) RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$

@@ -2,14 +2,16 @@
 
 CREATE OR REPLACE FUNCTION senses.find_documents(
     synsets text[], job text DEFAULT NULL, k integer DEFAULT 10, match_all boolean DEFAULT false,
-    min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true)
+    min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true,
+    lang text DEFAULT NULL)
 RETURNS TABLE (job text, document text, score float8, hits bigint, snippet text)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
     WITH term AS MATERIALIZED (
-        SELECT DISTINCT senses._synset_id(name) AS id FROM unnest(synsets) name
+        SELECT row_number() OVER () AS id, ids
+        FROM (SELECT DISTINCT senses._families(name, lang, below) AS ids FROM unnest(synsets) name) meant
     ), matched AS (
         SELECT term.id AS term, u.*
-        FROM term, senses._uses_by_document(senses._jobs($2), senses._family(term.id, below), min_confidence) u
+        FROM term, senses._uses_by_document(senses._jobs($2), term.ids, min_confidence) u
     ), weighted AS (
         SELECT *, count(*) OVER (PARTITION BY job, term) AS spread FROM matched
     ), ranked AS (
@@ -33,17 +35,19 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
          senses._excerpt(job, document, greatest(place - 60, 0), place + 80) line
     ORDER BY score DESC, job_name, name
 $$;
-COMMENT ON FUNCTION senses.find_documents(text[], text, integer, boolean, float8, jsonb, boolean) IS
-    'Documents that use any or all of some synsets, or whatever lies below them, ranked by BM25.';
+COMMENT ON FUNCTION senses.find_documents(text[], text, integer, boolean, float8, jsonb, boolean, text) IS
+    'Documents that use any or all of some synsets, or whatever lies below them, ranked by BM25. With '
+    'lang, a word of that language stands for all its senses.';
 
 CREATE OR REPLACE FUNCTION senses.find_documents(
     synset text, job text DEFAULT NULL, k integer DEFAULT 10,
-    min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true)
+    min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true,
+    lang text DEFAULT NULL)
 RETURNS TABLE (job text, document text, score float8, hits bigint, snippet text)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 AS $$
-    SELECT * FROM senses.find_documents(ARRAY[synset], $2, k, false, min_confidence, metadata, below)
+    SELECT * FROM senses.find_documents(ARRAY[synset], $2, k, false, min_confidence, metadata, below, lang)
 $$;
-COMMENT ON FUNCTION senses.find_documents(text, text, integer, float8, jsonb, boolean) IS
+COMMENT ON FUNCTION senses.find_documents(text, text, integer, float8, jsonb, boolean, text) IS
     'The same, for one synset.';
 
 CREATE OR REPLACE FUNCTION senses._similar_documents(

@@ -78,7 +78,7 @@ END $$;
 CREATE OR REPLACE FUNCTION senses.find_passages(
     synsets text[], job text DEFAULT NULL, k integer DEFAULT NULL, min_hits integer DEFAULT 1,
     min_confidence float8 DEFAULT 0, below boolean DEFAULT true, excluding text[] DEFAULT NULL,
-    metadata jsonb DEFAULT NULL)
+    metadata jsonb DEFAULT NULL, lang text DEFAULT NULL)
 RETURNS TABLE (job text, document text, start_char integer, end_char integer, words text[], synsets text[],
     text text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
@@ -88,21 +88,21 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
            p.start_char, p.end_char, p.words, p.synsets, p.text
     FROM senses._passages(
         senses._jobs($2),
-        ARRAY(SELECT unnest(senses._family(senses._synset_id(name), below)) FROM unnest($1) name
-              EXCEPT SELECT unnest(senses._family(senses._synset_id(name), true)) FROM unnest(excluding) name),
+        ARRAY(SELECT unnest(senses._families(name, lang, below)) FROM unnest($1) name
+              EXCEPT SELECT unnest(senses._families(name, lang, true)) FROM unnest(excluding) name),
         k, min_hits, min_confidence, $8) p
 $$;
-COMMENT ON FUNCTION senses.find_passages(text[], text, integer, integer, float8, boolean, text[], jsonb) IS
+COMMENT ON FUNCTION senses.find_passages(text[], text, integer, integer, float8, boolean, text[], jsonb, text) IS
     'Each paragraph that uses any of some synsets, or whatever lies below them, in the corpus''s order.';
 
 CREATE OR REPLACE FUNCTION senses.find_passages(
     synset text, job text DEFAULT NULL, k integer DEFAULT NULL, min_hits integer DEFAULT 1,
     min_confidence float8 DEFAULT 0, below boolean DEFAULT true, excluding text[] DEFAULT NULL,
-    metadata jsonb DEFAULT NULL)
+    metadata jsonb DEFAULT NULL, lang text DEFAULT NULL)
 RETURNS TABLE (job text, document text, start_char integer, end_char integer, words text[], synsets text[],
     text text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT * FROM senses.find_passages(ARRAY[synset], $2, k, min_hits, min_confidence, below, excluding, metadata)
+    SELECT * FROM senses.find_passages(ARRAY[synset], $2, k, min_hits, min_confidence, below, excluding, metadata, lang)
 $$;
-COMMENT ON FUNCTION senses.find_passages(text, text, integer, integer, float8, boolean, text[], jsonb) IS
+COMMENT ON FUNCTION senses.find_passages(text, text, integer, integer, float8, boolean, text[], jsonb, text) IS
     'The same, for one synset.';

@@ -5,7 +5,10 @@ SELECT *, (SELECT definition FROM senses.synset WHERE name = item)
 FROM (SELECT * FROM senses.compare(%s, %s, %s, %s, %s, %s, %s::jsonb, %s::jsonb) LIMIT %s) first;
 
 -- name: find_passages
-SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s, %s::text[], %s::jsonb);
+SELECT * FROM senses.find_passages(%s::text[], %s, %s, %s, %s, %s, %s::text[], %s::jsonb, %s);
+
+-- name: find_documents
+SELECT * FROM senses.find_documents(%s::text[], %s, %s, %s, %s, %s::jsonb, %s, %s);
 
 -- name: collocates
 SELECT *, (SELECT definition FROM senses.synset y WHERE y.name = c.synset)
