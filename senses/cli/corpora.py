@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 JobName = Annotated[
     str | None, Option(metavar="NAME", help="[default: the corpus's name and the method's]")
 ]
-_FAILURES_SHOWN = 10
+FAILURES_SHOWN = 10
 _COUNTS = ("added", "replaced", "unchanged", "renamed", "pruned", "not_english", "failures")
 
 
@@ -103,8 +103,8 @@ def annotate(
             **reading,
             **typed,
         )
-        failures = store.failures(summary.job, _FAILURES_SHOWN) if summary.failures else []
-    _report(summary, failures, as_json=as_json)
+        failures = store.failures(summary.job, FAILURES_SHOWN) if summary.failures else []
+    report(summary, failures, as_json=as_json)
 
 
 def _is_typed(context: typer.Context, option: str) -> bool:
@@ -130,11 +130,12 @@ def import_(
     """Make a job from text whose senses are chosen already."""
     with open_store(url) as store:
         summary = store.import_corpus(file, job=job, keys=keys, edition=edition, encoding=encoding)
-        failures = store.failures(summary.job, _FAILURES_SHOWN)
-    _report(summary, failures, as_json=as_json)
+        failures = store.failures(summary.job, FAILURES_SHOWN)
+    report(summary, failures, as_json=as_json)
 
 
-def _report(summary: "JobSummary", failures: list["JobFailure"], *, as_json: bool) -> None:
+def report(summary: "JobSummary", failures: list["JobFailure"] | None, *, as_json: bool) -> None:
+    """Print what a run did. `failures` is None if they were told of as they came."""
     if as_json:
         print_json(summary)
     else:
@@ -150,6 +151,8 @@ def _report(summary: "JobSummary", failures: list["JobFailure"], *, as_json: boo
             f"Job {harmless(summary.job)}: {done} in {summary.seconds:.1f} s"
             + "".join(f", {counted(name)}" for name in others)
         )
+    if failures is None:
+        return
     for failure in failures:
         say(
             f"Failed: {failure.file}{f', line {failure.line}' if failure.line else ''}: {failure.cause}"
@@ -177,18 +180,18 @@ def jobs(
         if remove:
             return None
         if name is None:
-            return print_table(
-                store.jobs(),
-                "name method state documents words annotations failures",
-                as_json=as_json,
-            )
+            listed, columns = store.jobs(), "name method state documents words annotations failures"
+            if any(job.follows for job in listed):
+                columns += " follows pending lag"
+            return print_table(listed, columns, as_json=as_json)
         failures = store.failures(name)
         described = next(plain(job) for job in store.jobs() if job.name == name)
     if as_json:
         return print_json(described | {"failures": plain(failures)})
     described["corpus"] = ", ".join(described["corpus"])
     for key, value in (described.pop("settings") | described).items():
-        print(f"{key:20}{cell(value)}")
+        if value is not None or key == "finished_at":
+            print(f"{key:20}{cell(value)}")
     if failures:
         print()
         print_table(failures, "file line cause")

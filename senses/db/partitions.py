@@ -6,8 +6,9 @@ the plain commands would block the readers of every other job and model.
 
 import logging
 import math
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -26,6 +27,10 @@ OWNED = {
 }
 _SQL = statements("partitions")
 _POLL, _SILENCE = 0.05, 1  # seconds between looks at the locks, and until a wait is mentioned
+_WAITING = (
+    "Waiting to free the space until a backup or an open transaction ends, in %s. "
+    "If you interrupt this, the same command finishes it."
+)
 
 
 def table(parent: str, owner: int) -> sql.Identifier:
@@ -68,32 +73,39 @@ def drop_ownerless(connection: Connection, kind: str, patience: float = math.inf
     for parent, owner, is_pending in connection.execute(query, [list(OWNED[kind])]).fetchall():
         locked = [f"senses.{parent}_{owner}"]
         if is_pending is not None:
-            if not _outwait_readers(connection, [*locked, f"senses.{parent}"], patience):
+            if not outwait(connection, [*locked, f"senses.{parent}"], _WAITING, patience=patience):
                 return
             with suppress(psycopg.errors.UndefinedTable):  # another command has done it
                 _execute(connection, "finish_detaching" if is_pending else "detach", parent, owner)
-        if not _outwait_readers(connection, locked, patience):
+        if not outwait(connection, locked, _WAITING, patience=patience):
             return
         _execute(connection, "drop", parent, owner)
 
 
-def _outwait_readers(connection: Connection, tables: list[str], patience: float) -> bool:
-    """Wait until the transactions that hold some tables now have ended, and tell if they have.
+def outwait(
+    connection: Connection,
+    tables: Sequence[str],
+    notice: str,
+    *,
+    written: Sequence[str] = (),
+    patience: float = math.inf,
+    stop: threading.Event | None = None,
+) -> bool:
+    """Wait for the transactions that now hold `tables`, or have `written` to others, to end.
 
-    This polls, because whatever comes later would queue behind a request for a lock.
+    Tell if they have. This polls, because whatever comes later would queue behind a request for
+    a lock. After a second, `notice` is logged with their names.
     """
-    began, has_spoken = time.monotonic(), False
-    holders = set(connection.execute(_SQL["holders"], [tables]))
+    began, has_spoken, stop = time.monotonic(), False, stop or threading.Event()
+    wanted = [list(tables), list(written)]
+    holders = set(connection.execute(_SQL["holders"], wanted))
     while holders:
         if (waited := time.monotonic() - began) >= patience:
             return False
         if waited > _SILENCE and not has_spoken:
             has_spoken = True
-            log.warning(
-                "Waiting to free the space until a backup or an open transaction ends, in %s. "
-                "If you interrupt this, the same command finishes it.",
-                ", ".join(sorted(who for _, who in holders)),
-            )
-        time.sleep(_POLL)
-        holders &= set(connection.execute(_SQL["holders"], [tables]))
+            log.warning(notice, ", ".join(sorted(who for _, who in holders)))
+        if stop.wait(_POLL):
+            return False
+        holders &= set(connection.execute(_SQL["holders"], wanted))
     return True

@@ -222,7 +222,7 @@ def mark_progress(
     """Count a batch and tell listeners. It locks the job's row, so it comes last in a transaction."""
     counts = (documents, words, annotations)
     if not run.job.execute(connection, "mark_progress", *counts, run.number).rowcount:
-        raise SensesError("Another command has taken over this job.")
+        raise BusyError("Another command has taken over this job.")
 
 
 def finish(connection: Connection, run: Run) -> None:

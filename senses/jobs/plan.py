@@ -119,13 +119,8 @@ class Planner:
 
     def _add(self, batch: Batch, document: Document) -> None:
         name, text, _, markup, file, line, senses = document
-        if (
-            len(text) > LONGEST_DOCUMENT
-            or len(name) > _LONGEST_NAME
-            or "\0" in name
-            or markup not in MARKUPS
-        ):
-            return self._fail(batch, Failure(file or name[:100], line, _objection(document)))
+        if cause := objection(document):
+            return self._fail(batch, Failure(file or name[:100], line, cause))
         try:
             name.encode()
             extras, digest = encoded(document)
@@ -155,12 +150,16 @@ class Planner:
         return None
 
 
-def _objection(document: Document) -> str:
-    if len(document.text) > LONGEST_DOCUMENT:
+def objection(document: Document) -> str | None:
+    """Say why a document can't be stored, if its name, its length or its markup tells."""
+    name, text, _, markup = document[:4]
+    if len(text) > LONGEST_DOCUMENT:
         return f"a document may have {LONGEST_DOCUMENT:,} characters at most"
-    if document.markup not in MARKUPS:
-        return f"there is no markup {document.markup!r}"
-    return f"a name may have {_LONGEST_NAME} characters at most, and no NUL"
+    if markup not in MARKUPS:
+        return f"there is no markup {markup!r}"
+    if len(name) > _LONGEST_NAME or "\0" in name:
+        return f"a name may have {_LONGEST_NAME} characters at most, and no NUL"
+    return None
 
 
 def _with_ticks(items: Iterable[Item]) -> Iterator[Item | None]:

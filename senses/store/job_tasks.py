@@ -144,8 +144,10 @@ class JobTasks(Loading):
             return export(self._derived, job, format, stream)
 
     def remove_job(self, job: str) -> None:
-        """Remove a job, and free its space."""
+        """Remove a job, and free its space. If it follows a table, it is unfollowed first."""
+        from senses.following import records
         from senses.jobs import ledger
 
         self._check()
-        ledger.remove(self._database.url(), arguments.text(job, "job"))
+        records.unfollow(self._database.url(), arguments.text(job, "job"))
+        ledger.remove(self._database.url(), job)

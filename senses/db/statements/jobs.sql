@@ -76,8 +76,7 @@ UPDATE senses.job SET wear = 0 WHERE id = {job};
 
 -- name: vacuum
 -- To shorten a table, VACUUM would lock its readers out for a moment.
-VACUUM (SKIP_LOCKED, TRUNCATE false) {document}, {passage}, senses.job, senses.sense_tally, senses.queued_change,
-    senses.queued_row;
+VACUUM (SKIP_LOCKED, TRUNCATE false) {document}, {passage}, senses.job, senses.sense_count, senses.sense_tally;
 
 -- name: shelf_of
 -- Nothing for a job that is being removed. The last column counts the documents on its shelf.

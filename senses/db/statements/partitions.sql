@@ -33,13 +33,15 @@ WHERE relnamespace = 'senses'::regnamespace AND relkind = 'r' AND named[1] = ANY
 ORDER BY inhdetachpending DESC NULLS LAST;
 
 -- name: holders
--- The other transactions that have locked any of some tables, each with words that name it.
+-- The other transactions that have locked any of some tables, or written to any of some others, each with words that name it.
 SELECT DISTINCT virtualtransaction,
        coalesce('process ' || l.pid, 'a prepared transaction') || coalesce(' of ' || usename, '')
        || coalesce(' (' || nullif(application_name, '') || ')', '')
 FROM pg_locks l LEFT JOIN pg_stat_activity a USING (pid)
 WHERE granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-  AND relation IN (SELECT to_regclass(name) FROM unnest(%s::text[]) name)
+  AND (relation IN (SELECT to_regclass(name) FROM unnest(%s::text[]) name)
+       OR relation IN (SELECT to_regclass(name) FROM unnest(%s::text[]) name)
+          AND mode NOT IN ('AccessShareLock', 'RowShareLock'))
   AND l.pid IS DISTINCT FROM pg_backend_pid() AND backend_type IS DISTINCT FROM 'autovacuum worker';
 
 -- name: detach
