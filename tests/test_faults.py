@@ -151,6 +151,33 @@ def test_a_crash_of_postgresql(own_server, corpus, unbroken):
 
 
 @needs_root
+def test_a_follower_loses_nothing_to_a_kill_or_to_a_crash_of_postgresql(own_server):
+    url, command = own_server.url(), ["follow", "t", "--job", "j", "--method", "first-sense"]
+    rows(url, "CREATE TABLE t (id integer PRIMARY KEY, body text)")
+    fill = "INSERT INTO t SELECT n, 'The dog chased cat ' || n FROM generate_series(%s::int, %s) n"
+    rows(url, fill, 1, 6000)
+    killed = start(*command)
+    wait_until(lambda: committed(url))
+    killed.kill()
+    killed.communicate()
+    rows(url, "DELETE FROM t WHERE id % 3 = 0")
+    follower = start(*command)
+    wait_until(lambda: committed(url) == 4000)
+    rows(url, fill, 7001, 9000)
+    for process in own_server._processes():
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_until(lambda: not own_server._processes())
+    rows(own_server.ensure_running(), "UPDATE t SET body = 'A mouse.' WHERE id < 100")
+    wait_until(lambda: rows(url, "SELECT state, pending FROM senses.jobs") == [("following", 0)])
+    with Store() as store:
+        store.unfollow("j")
+        errors = follower.communicate()[1]
+        assert follower.returncode == 0 and "Following again" in errors, errors
+        store.annotate(query="TABLE t", method="first-sense", job="fresh")
+    assert contents(url, "j") == contents(url, "fresh")
+
+
 def test_a_full_disk(own_server, corpus, unbroken):
     own_server.stop()
     disk = own_server.data

@@ -1,6 +1,7 @@
 """A user's table as the catalogue describes it, and the choice of its key, text and metadata."""
 
 import logging
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -75,6 +76,8 @@ def describe(connection: Connection, name: str, function: str | None = None) -> 
 
 def find(connection: Connection, given: str) -> Table:
     """Describe the table that a user names."""
+    from senses.db.tables import metadata
+
     for name in (given, None):  # PostgreSQL may refuse to read it as SQL
         with suppress(psycopg.ProgrammingError, psycopg.NotSupportedError):
             if row := execute(connection, "resolve", given, name).fetchone():
@@ -84,6 +87,9 @@ def find(connection: Connection, given: str) -> Table:
             f"There is no table {given!r} in the store's database, {connection.info.dbname}. "
             "Write SCHEMA.TABLE if it isn't on the search path."
         )
+    # Our schema may hold a user's tables too, as the embedded server's role has its name.
+    if re.sub(r"_\d+$", "", row[0]) in metadata.tables or row[0].startswith("pg_catalog."):
+        raise InputError(f"{row[0]} belongs to senses or to PostgreSQL. Name a table of your own.")
     return describe(connection, row[0])
 
 

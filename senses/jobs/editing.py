@@ -1,20 +1,22 @@
 """Adding, replacing and deleting documents by name, at a cost that doesn't grow with the job."""
 
+import hashlib
 import time
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from senses.corpus.documents import Document, ReadOptions
-from senses.db.connection import Connection, connect
+from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import InputError
 from senses.jobs import annotating, contents, dispatch, ledger, upkeep
 from senses.jobs.annotating import JobSummary
 from senses.jobs.contents import Entry, Source, Stored
 from senses.jobs.naming import Opening, Register
-from senses.jobs.plan import Planner
+from senses.jobs.plan import Batch, Planner
 from senses.jobs.work import Assignment
 from senses.runtime.progress import silent
+from senses.search import updating
 from senses.tagging.annotator import Recipe
 from senses.wsd.custom import CustomMethod
 
@@ -50,6 +52,8 @@ def put(
     batches = list(planner.batches([Opening(source), *documents], live=False))
     for failure in (failure for batch in filter(None, batches) for failure in batch.failures):
         raise InputError(f"Nothing was added, because of {failure.file!r}: {failure.cause}.")
+    for batch in filter(None, batches):
+        _relabel(connection, assignment, batch)
     totals = annotating.commit_all(
         batches, assignment, workers, silent, size=None, position=int, is_live=True
     )
@@ -59,6 +63,27 @@ def put(
         replaced=planner.replaced,
         unchanged=planner.unchanged,
     )
+
+
+def _relabel(connection: Connection, assignment: Assignment, batch: Batch) -> None:
+    """Store the metadata of documents whose text is unchanged, and take them out of a batch."""
+    run, ids, replaced = assignment.run, batch.column("id"), set(batch.replaces)
+    changes = [
+        (id, digest, metadata.decode(), hashlib.sha256(text.encode()).digest())
+        for id, digest, metadata, text, markup in zip(
+            ids, batch.column("digest"), batch.metadata, batch.texts, batch.markups, strict=True
+        )
+        if id in replaced and not markup
+    ]
+    if not changes:
+        return
+    with long_transaction(connection):
+        rows = run.job.execute(connection, "relabel", *map(list, zip(*changes, strict=True)))
+        if done := {id for (id,) in rows}:
+            updating.refresh(connection, run.job.id, list(done), assignment.threads)
+            ledger.mark_progress(connection, run, 0, 0, 0)
+    batch.keep([row for row, id in enumerate(ids) if id not in done])
+    batch.replaces = list(replaced - done)
 
 
 def delete(connection: Connection, run: ledger.Run, names: Collection[str]) -> int:
@@ -122,7 +147,7 @@ def add_documents(
         with annotating.hire(recipe.name, size, workers=workers, scheduler=None) as hired:
             assignment = Assignment(url, recipe, settings, run, hired.threads)
             counts = put(connection, latest, source, assignment, hired)
-        if upkeep.freshen(connection, job, counts["documents"]):
+        if upkeep.freshen(connection, job, counts["added"] + counts["replaced"]):
             upkeep.tidy(url, job)
     return summary(name, recipe.name, counts, began)
 

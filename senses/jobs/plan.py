@@ -4,7 +4,7 @@ import queue
 import re
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
@@ -54,7 +54,9 @@ class Batch:
 
     def keep_latest(self) -> None:
         """Of a document that a live stream gave several times, keep the last version."""
-        rows = list({id: row for row, id in enumerate(self.column("id"))}.values())
+        self.keep(list({id: row for row, id in enumerate(self.column("id"))}.values()))
+
+    def keep(self, rows: Sequence[int]) -> None:
         columns: list[list[Any]] = [
             self.entries,
             self.texts,

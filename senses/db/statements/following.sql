@@ -32,8 +32,7 @@ SELECT c.oid::bigint, format('%s.%I', relnamespace::regnamespace, relname),
        pg_has_role(relowner, 'USAGE'),
        CASE WHEN relkind NOT IN ('r', 'p')
                 THEN 'is no table. Follow the table that it reads, or use `senses annotate --query`'
-            WHEN relpersistence = 't' OR relnamespace::regnamespace::text IN ('senses', 'pg_catalog')
-                THEN 'is temporary, or belongs to senses or to PostgreSQL. Follow a table of your own'
+            WHEN relpersistence = 't' THEN 'is temporary'
             WHEN relkind = 'r' AND (SELECT count(*) > 1 FROM tree)
                 THEN 'has tables that inherit from it, whose changes its triggers would miss. Follow each of those'
             WHEN NOT has_table_privilege(c.oid, 'SELECT') OR NOT has_table_privilege(c.oid, 'TRIGGER')

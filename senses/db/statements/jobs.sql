@@ -139,6 +139,14 @@ SELECT {job}, array_agg(synset), array_agg(change) FROM tally HAVING count(*) > 
 WITH gone AS (DELETE FROM {document} WHERE job = {job} AND id = ANY (%b::integer[]) RETURNING words, annotations)
 SELECT -count(*), -coalesce(sum(words), 0), -coalesce(sum(annotations), 0) FROM gone;
 
+-- name: relabel
+UPDATE {document} d SET digest = new.digest, metadata = new.metadata::jsonb
+FROM unnest(%b::integer[], %b::bytea[], %b::text[], %b::bytea[]) new (id, digest, metadata, text_digest)
+WHERE d.job = {job} AND d.id = new.id
+  AND new.text_digest = (SELECT sha256(convert_to(coalesce(string_agg(text, '' ORDER BY start_char), ''), 'UTF8'))
+                         FROM {passage} WHERE job = {job} AND document = d.id)
+RETURNING d.id;
+
 -- name: move_documents
 UPDATE {document} d SET source = s.id, file = s.name
 FROM unnest(%b::integer[], %b::integer[]) moved (document, source), senses.source s
