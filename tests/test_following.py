@@ -246,7 +246,7 @@ def test_other_commands_beside_a_follower_and_unfollowing(tiny):
             catch_up(tiny)
         with pytest.raises(InputError, match=r"follows the table public\.t"):
             tiny.delete_documents("j", ["1"])
-        tiny.annotate(job="j", method="mssa", reannotate=True)
+        tiny.annotate(job="j", method="fast", reannotate=True)
         rows(tiny, "INSERT INTO t (body) VALUES ('A mouse.')")
         in_step(tiny, running)
         tiny.unfollow("j")
@@ -256,7 +256,7 @@ def test_other_commands_beside_a_follower_and_unfollowing(tiny):
         tiny.unfollow("j")
     rows(tiny, "DELETE FROM t WHERE id = 1")
     summary = tiny.follow("t", "j", once=True)
-    assert (summary.method, summary.unchanged, summary.pruned) == ("mssa", 2, 1)
+    assert (summary.method, summary.unchanged, summary.pruned) == ("fast", 2, 1)
     rows(tiny, "DELETE FROM t WHERE id = 2")
     tiny.remove_job("j")
     assert value(tiny, ours) == before
@@ -306,7 +306,7 @@ def test_documents_are_added_and_deleted_by_name(tiny, tmp_path):
     summary = tiny.add_documents("j", changed)
     assert (summary.added, summary.replaced, summary.unchanged) == (0, 1, 1)
     assert tiny.delete_documents("j", ["b.txt", "absent"]) == 1
-    for bad, method in [([Document("ok", ""), Document("x" * 501, "")], None), (changed, "mssa")]:
+    for bad, method in [([Document("ok", ""), Document("x" * 501, "")], None), (changed, "fast")]:
         with pytest.raises(InputError, match=r"500 characters|other settings"):
             tiny.add_documents("j", bad, method)
     tiny.add_documents("fresh", [changed[1], *documents], "first-sense")

@@ -169,11 +169,20 @@ def jobs(
     remove: Annotated[
         list[str] | None, Option(metavar="NAME", help="Remove a job, and free its space.")
     ] = None,
+    unknown: Annotated[
+        bool, Option("--unknown", help="List the job's commonest words that have no sense.")
+    ] = False,
+    k: shared.Count = 50,
     as_json: shared.Json = False,
     url: shared.Url = None,
 ) -> None:
     """List the jobs, describe one, or remove one."""
+    if unknown and name is None:
+        raise InputError("Name the job, as in `senses jobs NAME --unknown`.")
     with open_store(url) as store:
+        if unknown and name is not None:
+            words = store.unknown_words(name, k)
+            return print_table(words, "word count documents example", as_json=as_json)
         for job in remove or []:
             store.remove_job(job)
             say(f"Removed the job {job}.")

@@ -41,6 +41,8 @@ class Followed(NamedTuple):
     relation: str
     choice: Choice
     layout: Layout
+    name: str  # the job's
+    has_new_words: bool  # from a lexicon
 
     def table(self, connection: Connection) -> Table:
         return tables.describe(connection, self.relation, triggers.function(self.id))
@@ -66,9 +68,9 @@ def find(
 ) -> Followed | None:
     if not (row := execute(connection, "followed", id, job).fetchone()):
         return None
-    id, job_id, shelf, relation, key, text, fields, layout = row
-    job_of = ledger.Job(job_id, shelf)
-    return Followed(row[0], job_of, relation, Choice(key, text, fields), Layout(**(layout or {})))
+    own, job_id, shelf, relation, key, text, fields, layout, *rest = row
+    choice, seen = Choice(key, text, fields), Layout(**(layout or {}))
+    return Followed(own, ledger.Job(job_id, shelf), relation, choice, seen, *rest)
 
 
 def address(table: Table, choice: Choice) -> str:

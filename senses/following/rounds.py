@@ -19,6 +19,7 @@ from senses.following.records import Followed, Layout
 from senses.following.statements import execute
 from senses.following.tables import Choice, Table
 from senses.jobs import annotating, contents, dispatch, editing, ledger, upkeep
+from senses.jobs.new_words import Outdated
 from senses.jobs.work import Assignment
 from senses.runtime.progress import Progress
 from senses.runtime.workers import cores
@@ -76,6 +77,8 @@ class Rounds:
         if not self._prepared:  # load the method, and finish what an earlier follower left undone
             with self._turn(connection, followed.job):
                 updating.warm_up(connection, followed.job.id)
+        if followed.has_new_words:
+            self._meet_new_words(connection, followed)
         entries = queues.take(connection, followed.id, len(choice.key), self._limit)
         is_same = (table.name, Layout.of(table, choice)) == (followed.relation, followed.layout)
         if not is_same or not table.has_triggers or any(entry.key is None for entry in entries):
@@ -108,6 +111,15 @@ class Rounds:
             yield Assignment(url, recipe, settings, ledger.resume(connection, job, settings))
             changes = sum((self.counts - before)[key] for key in ("added", "replaced", "pruned"))
             self.is_worn = upkeep.freshen(connection, job, changes)
+
+    def _meet_new_words(self, connection: Connection, followed: Followed) -> None:
+        """Redo the documents that hold words which a lexicon has added."""
+        url, job, progress = self._orders.url, followed.job, self._orders.progress
+        with self._turn(connection, job) as assignment:
+            stored, hired = contents.documents(connection, job), self._hire(0)
+            outdated = Outdated(url, job, followed.name, assignment.recipe, stored, progress)
+            totals = outdated.finish(dataclasses.replace(assignment, threads=hired.threads), hired)
+            self.counts.update(totals._asdict(), replaced=totals.documents)
 
     def _review(
         self, connection: Connection, followed: Followed, table: Table, choice: Choice

@@ -124,6 +124,7 @@ def _shelve(connection: Connection, values: list[Any], is_small: bool) -> Job:
     must_share = len(shelves) >= (_SHELVES_FOR_SMALL_JOBS if is_small else _MOST_SHELVES)
     [row] = connection.execute(_SQL["create"], [shelves[0][0] if must_share else None, *values])
     job = Job(*row)
+    job.execute(connection, "note_revision")
     if not must_share:
         partitions.create(connection, "job", job.shelf)
         publish(connection, job.shelf)

@@ -74,7 +74,10 @@ def huge_size(batch_size: int) -> int:
 
 
 class Planner:
-    def __init__(self, register: Register, batch_size: int) -> None:
+    def __init__(
+        self, register: Register, batch_size: int, outdated: set[int] | None = None
+    ) -> None:
+        self._outdated = set() if outdated is None else outdated  # ids to redo, though unchanged
         self._register, self._batch_size = register, batch_size
         self._huge = huge_size(batch_size)
         self.opened: list[Opening] = []
@@ -134,11 +137,12 @@ class Planner:
             return self._fail(batch, BadRecord(name, Failure(file or name, line, cause)))
         given = name or given_name(document, digest)
         entry, before = self._register.enter(given, digest, is_id=bool(name))
-        if before == digest:
+        if before == digest and entry[1] not in self._outdated:
             self.unchanged += 1
             return None
         if before:
             self.replaced += 1
+            self._outdated.discard(entry[1])
             batch.replaces.append(Stored(*entry).id)
             batch.must_follow = batch.must_follow or self.opened[-1].is_live
         else:

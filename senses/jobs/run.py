@@ -4,17 +4,18 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, pairwise
+from operator import add
 
 from senses.db.connection import connect
 from senses.errors import InputError
-from senses.jobs import annotating, contents, ledger, ordering
+from senses.jobs import annotating, contents, ledger, new_words, ordering
 from senses.jobs.annotating import JobSummary
 from senses.jobs.contents import Stored
 from senses.jobs.corpora import Corpus
 from senses.jobs.naming import Opening, Register
 from senses.jobs.plan import Planner
 from senses.jobs.sources import Item, Sources
-from senses.jobs.work import Assignment
+from senses.jobs.work import Assignment, Totals
 from senses.runtime.progress import Progress
 from senses.tagging.annotator import Recipe
 
@@ -58,10 +59,12 @@ def run_job(
                 if is_live:  # its readers can't wait for the end
                     ledger.index_passages(connection, ours.shelf)
             register = Register(stored, sources.has_left)
-            planner = Planner(register, annotating.batch_size(method))
+            outdated = new_words.Outdated(url, ours, name, recipe, stored, progress)
+            planner = Planner(register, annotating.batch_size(method), outdated.ids)
+            assignment = Assignment(url, recipe, settings, run, hired.threads)
             totals = annotating.commit_all(
                 planner.batches(items, live=is_live),
-                Assignment(url, recipe, settings, run, hired.threads),
+                assignment,
                 hired,
                 progress,
                 size=corpus.size,
@@ -71,6 +74,7 @@ def run_job(
             if not register.seen and not planner.failures:
                 raise _nothing_to_read(corpus)
             pruned, failures = _settle(url, run, stored, sources, register, planner, prune=prune)
+            redone = outdated.finish(assignment, hired)
             annotating.index(url, ours, progress)
             with connect(url) as connection:
                 ledger.finish(connection, run)
@@ -78,9 +82,9 @@ def run_job(
     return JobSummary(
         name,
         method,
-        **totals._asdict(),
+        **Totals(*map(add, totals, redone))._asdict(),
         added=planner.added,
-        replaced=planner.replaced,
+        replaced=planner.replaced + redone.documents,
         unchanged=planner.unchanged,
         renamed=register.renamed,
         pruned=pruned,

@@ -115,7 +115,8 @@ DELETE FROM senses.failure WHERE job = $1 AND document = ANY ($2::text[]);
 INSERT INTO senses.failure (job, file, document, cause) SELECT $1, $2, * FROM unnest($3::text[], $4::text[]);
 
 -- name: followed
-SELECT f.id, j.id, j.shelf, f.relation, f.key_columns, f.text_column, f.fields, f.layout
+SELECT f.id, j.id, j.shelf, f.relation, f.key_columns, f.text_column, f.fields, f.layout, j.name,
+       (SELECT revision FROM senses.wordnet) > coalesce((SELECT revision FROM senses.job_revision WHERE job = j.id), 0)
 FROM senses.followed f JOIN senses.job j ON j.id = f.job WHERE f.id = $1 OR j.name = $2;
 
 -- name: register

@@ -22,6 +22,10 @@ FROM nextval(pg_get_serial_sequence('senses.job', 'id')) id,
      (VALUES (%s::integer, %s::text, %s::integer, %s::jsonb, %s::text[])) new (shelf, name, replaces, settings, corpus)
 RETURNING id, shelf;
 
+-- name: note_revision
+-- A new job has met all the words that lexicons hold.
+INSERT INTO senses.job_revision SELECT {job}, revision FROM senses.wordnet WHERE revision > 0;
+
 -- name: add_keys
 -- A publication needs the replica identities. Statistics of arrays take long to gather, and tempt
 -- the planner to scan.
