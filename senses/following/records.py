@@ -58,7 +58,7 @@ class Followed(NamedTuple):
 
         key, text, fields = self.choice
         kept = fields and [name for name in current(fields) if name in now.values()]
-        choice = Choice(current(key), *current([text]), kept)
+        choice = Choice(current(key), current([text])[0], kept)
         tables.check(table, choice)
         return choice
 

@@ -1,5 +1,6 @@
 """Running the statements of following.sql."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import psycopg
@@ -19,5 +20,5 @@ def execute(
     return psycopg.RawCursor(connection).execute(query, parameters or None)
 
 
-def listed(parts: Any) -> sql.Composed:
+def listed(parts: Iterable[sql.Composable]) -> sql.Composed:
     return sql.SQL(", ").join(parts)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from senses.corrections import keeping
 from senses.db.connection import Connection, long_transaction
 from senses.jobs import ledger
 from senses.jobs.ledger import Job, Run
@@ -80,6 +81,7 @@ def remove_sources(connection: Connection, job: Job, ids: Collection[int]) -> No
 
 def remove_documents(connection: Connection, run: Run, ids: Sequence[int]) -> tuple[int, ...]:
     """Delete documents within the caller's transaction. Return the change to the job's totals."""
+    keeping.before_removing(connection, run.job.id, ids)
     if not ids:
         return 0, 0, 0
     run.job.execute(connection, "remove_passages", ids)

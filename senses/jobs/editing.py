@@ -57,12 +57,8 @@ def put(
     totals = annotating.commit_all(
         batches, assignment, workers, silent, size=None, position=int, is_live=True
     )
-    return Counter(
-        totals._asdict(),
-        added=planner.added,
-        replaced=planner.replaced,
-        unchanged=planner.unchanged,
-    )
+    counts = Counter(added=planner.added, replaced=planner.replaced, unchanged=planner.unchanged)
+    return counts + Counter(totals._asdict())
 
 
 def _relabel(connection: Connection, assignment: Assignment, batch: Batch) -> None:
