@@ -190,7 +190,7 @@ def jobs(
             return None
         if name is None:
             listed, columns = store.jobs(), "name method state documents words annotations failures"
-            if any(job.follows for job in listed):
+            if any(getattr(job, "follows", None) for job in listed):
                 columns += " follows pending lag"
             return print_table(listed, columns, as_json=as_json)
         failures = store.failures(name)
