@@ -11,6 +11,7 @@ from senses.runtime.arrays import Array
 
 if TYPE_CHECKING:
     from senses.tagging.derived import DerivedTables
+    from senses.tagging.parts import Part
 
 # Annotations. A shorter document's vector would outweigh it, so SQL computes that when asked.
 WORTH_A_VECTOR = 50
@@ -21,11 +22,11 @@ _SQL = statements("annotations")
 def table(derived: "DerivedTables") -> Array:
     """Return (synsets, 384)."""
 
-    def compute() -> dict[str, Array]:
-        weights = derived.rows(_SQL["topic_weights"].as_string())
-        return {"vectors": _rounded(derived.synset_vectors(), np.array(weights, np.float32))}
+    def compute(part: "Part") -> dict[str, Array]:
+        weights = np.array(derived.rows(_SQL["topic_weights"], part.ids.tolist()), np.float32)
+        return {"vectors": _rounded(part.synset_vectors(), weights.reshape(-1, 1))}
 
-    return derived.cached("topics", None, compute)["vectors"]
+    return derived.joined("topics", None, compute)["vectors"]
 
 
 def rows(connection: Connection, derived: Callable[[], "DerivedTables"], synsets: Array) -> Array:

@@ -1,5 +1,6 @@
 """The part of `Store` that corrects a job's senses."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any
 
@@ -12,8 +13,8 @@ from senses.store.client import StrPath
 from senses.store.loading import Loading
 
 if TYPE_CHECKING:
-    from senses.corrections.editing import Request
-    from senses.tagging.derived import DerivedTables
+    from senses.corrections.overlay import Derived
+    from senses.corrections.requests import Request
 
 _SQL = statements("corrections")
 
@@ -73,10 +74,11 @@ class Corrections(Loading):
     ) -> list[Pin]:
         """Pin many words, all or none, in one pass over the job."""
         from senses.corrections import editing
+        from senses.corrections.requests import Request
 
         pairs = arguments.rows(pins.items() if isinstance(pins, Mapping) else pins, "pins")
         requests = [
-            editing.Request(
+            Request(
                 None,
                 0,
                 arguments.optional_text(synset, "synset"),
@@ -87,7 +89,7 @@ class Corrections(Loading):
         with self.connection() as connection:
             made = editing.apply(
                 connection,
-                self._derived_tables,
+                self._lazily_derived(),
                 arguments.text(job, "job"),
                 requests,
                 force=bool(force),
@@ -110,7 +112,7 @@ class Corrections(Loading):
         wanted = [arguments.whole(id, "ids") for id in arguments.listed(given, "ids")]
         with self.connection() as connection:
             return editing.undo(
-                connection, self._derived_tables, arguments.text(job, "job"), wanted
+                connection, self._lazily_derived(), arguments.text(job, "job"), wanted
             )
 
     def import_corrections(
@@ -159,8 +161,8 @@ class Corrections(Loading):
         query = "SELECT * FROM senses.review(%s, %s, %s, %s, %s, %s)"
         return self._rows(UnsureUse, query, arguments.text(job, "job"), *page, *limits)
 
-    def _derived_tables(self) -> "DerivedTables":
-        return self._derived
+    def _lazily_derived(self) -> "Derived":
+        return functools.cache(lambda: self._derived)
 
     def _apply(self, job: str, requests: Sequence["Request"], force: bool) -> list[Correction]:
         from senses.corrections import editing
@@ -168,12 +170,12 @@ class Corrections(Loading):
         job = arguments.text(job, "job")
         with self.connection() as connection:
             return editing.apply(
-                connection, self._derived_tables, job, requests, force=bool(force)
+                connection, self._lazily_derived(), job, requests, force=bool(force)
             ).rows
 
 
 def _request(document: object, start: object, synset: object, end: object, label: str) -> "Request":
-    from senses.corrections.editing import Request
+    from senses.corrections.requests import Request
 
     prefix = f"{label}." if label else ""
     return Request(

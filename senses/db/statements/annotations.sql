@@ -14,7 +14,8 @@ FROM {document} d LEFT JOIN {passage} p ON p.job = {job} AND p.document = d.id
 WHERE d.job = {job} ORDER BY {order}, start_char;
 
 -- name: topic_weights
-SELECT senses._topic_weight(id) FROM senses.synset ORDER BY id;
+SELECT coalesce(senses._topic_weight(id), 0)
+FROM unnest(%b::integer[]) WITH ORDINALITY given (id, place) ORDER BY place;
 
 -- name: word_forms
 SELECT form, lemma FROM senses.word_form;
