@@ -5,6 +5,7 @@ import json
 import pytest
 
 from senses.corpus.markup import from_wikitext, plain_text
+from senses.corpus.wikibrackets import pieces
 from tests.reading import read
 from tests.support import SHARED, needs_shared
 
@@ -80,3 +81,15 @@ def test_a_real_dump():
     assert 100 <= len(found) <= 106 and not failures
     text = "".join(text for _, text, _ in found)
     assert sum(map(text.count, ["{{", "[[", "<ref", "'''"])) < len(found) / 4
+
+
+@pytest.mark.parametrize("opener", ["<b>", "<ref ", "{{a|", "[[a|", "{|", "[http://a.example "])
+def test_what_is_never_closed_stays_text_and_is_hidden_from_the_parser(opener):
+    source = f"{opener}owl " * 500 + "<span>Owls {{nowrap|<i>hunt</i>}}.</span>"
+    assert from_wikitext(source) == f"{opener}owl " * 500 + "Owls hunt."
+    assert not any(opener in piece for piece in pieces(source))
+
+
+def test_a_page_is_cut_only_where_nothing_is_open():
+    source = "{{box|" + "<i>a</i>" * 300 + "}}" + "<span>owl</span> " * 300
+    assert len(list(pieces(source))) > 2 and from_wikitext(source).split() == ["owl"] * 300

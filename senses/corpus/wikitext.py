@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from senses.corpus.wikibrackets import pieces
+
 Arguments = Mapping[str, str]
 """A template's arguments by name. Those without one are "1", "2" and so on."""
 
@@ -97,7 +99,8 @@ def _plain_template(match: re.Match[str]) -> str:
 def _parsed(source: str) -> str:
     import mwparserfromhell
 
-    return _stripped(mwparserfromhell.parse(source, skip_style_tags=True))
+    parsed = (mwparserfromhell.parse(piece, skip_style_tags=True) for piece in pieces(source))
+    return "".join(map(_stripped, parsed))
 
 
 def _stripped(code: Any) -> str:
