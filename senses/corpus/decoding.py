@@ -143,7 +143,7 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}{f', line {line},' if line else ''} {error}.") from error
 
 
-def _plain_text(raw: IO[bytes], encoding: str | None) -> Text:
+def plain_text(raw: IO[bytes], encoding: str | None) -> Text:
     check_encoding(encoding)
     source = Source(raw)
     if kind := kinds.by_content(source.head):
@@ -151,8 +151,8 @@ def _plain_text(raw: IO[bytes], encoding: str | None) -> Text:
     return Text(source, encoding)
 
 
-def checked_lines(raw: IO[bytes], name: str = "", encoding: str | None = None) -> Iterator[str]:
-    for number, line in enumerate(_plain_text(raw, encoding).lines(), 1):
+def checked_lines(raw: IO[bytes], encoding: str | None = None) -> Iterator[str]:
+    for number, line in enumerate(plain_text(raw, encoding).lines(), 1):
         if MARK in line:
             raise UnreadableError(UNDECODABLE, number)
         yield line
@@ -160,4 +160,7 @@ def checked_lines(raw: IO[bytes], name: str = "", encoding: str | None = None) -
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     with opened(path) as raw:
-        return _plain_text(raw, encoding).whole()
+        return plain_text(raw, encoding).whole()
+
+
+_plain_text = plain_text
