@@ -43,6 +43,8 @@ def main():
         sys.exit(f"The benchmarks read {SHARED}, which is absent.")
     with Store() as store, tempfile.TemporaryDirectory() as scratch:
         store.ensure_wordnet()
+        if not store.status().indexed:
+            store.load_wordnet(wait=True)
         clean(store)
         bench = Bench(store, Path(scratch))
         try:

@@ -112,7 +112,7 @@ def store(server):
     """The embedded store, with WordNet 3.0 and the job `examples`."""
     with Store() as full:
         with remembered_encodings(KEPT / "encoded"):
-            full.ensure_wordnet()
+            full.load_wordnet(wait=True)
         for job in full.jobs():  # a plugin may start the server from a copy of a loaded store
             full.remove_job(job.name)
         full.annotate(ROOT / "examples", job="examples")

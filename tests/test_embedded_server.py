@@ -7,7 +7,9 @@ import psycopg
 import pytest
 
 from senses import DatabaseError, Store
+from senses.db import hnsw
 from senses.db.embedded import EmbeddedServer
+from senses.loading import default_model
 from tests.conftest import own_server
 from tests.support import SENSES, cli, free_port, needs_root, rows, value, wait_until
 
@@ -138,3 +140,32 @@ def test_tcp_is_opt_in_and_needs_a_password(own, tiny_source):
     assert cli("db", "psql", "-Atc", "SHOW listen_addresses").stdout == "127.0.0.1\n"
     cli("db", "stop")
     assert cli("db", "psql", "-Atc", "SHOW listen_addresses").stdout == "\n"
+
+
+def test_vectors_are_indexed_after_the_load_and_after_a_stop(own, tiny_source, monkeypatch):
+    monkeypatch.setattr(default_model, "_FEW_SYNSETS", 0)
+    with Store() as store:
+        with monkeypatch.context() as patch:
+            patch.setattr(hnsw, "start_missing", lambda url: None)
+            store.load_wordnet(source=tiny_source)
+        exact = store.nearest("dog.n.01", 3)
+        assert len(exact) == 3 and store.status().indexed is False
+        with psycopg.connect(own.url()) as writer:  # it holds the build up until the stop
+            writer.execute("LOCK senses.word_vector_1 IN ROW EXCLUSIVE MODE")
+            store.load_wordnet()
+            wait_until(lambda: value(store, "SELECT count(*) FROM pg_locks WHERE NOT granted"))
+            store.load_wordnet()  # it neither waits nor starts another build
+            assert store.nearest("dog.n.01", 3) == exact and store.status().indexed is False
+            own.stop()
+            writer.close()
+        own.ensure_running()
+        wait_until(lambda: store.status().indexed)
+        rows(store, "DROP INDEX senses.word_vector_1_embedding_idx")
+        store.load_wordnet(wait=True)
+        assert value(store, "SELECT count(*) FROM pg_indexes WHERE indexdef ~ 'hnsw'") == 3
+
+
+def test_a_users_tables_stay_out_of_our_schema(tiny):
+    rows(tiny, "CREATE TABLE documents AS SELECT 7 AS n")
+    assert value(tiny, "SELECT n FROM public.documents") == 7
+    assert value(tiny, "SELECT count(*) > 0 FROM synsets")

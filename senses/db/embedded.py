@@ -41,6 +41,7 @@ wal_buffers = 64MB
 random_page_cost = 1.1
 min_parallel_table_scan_size = 512kB  # a small table of pairs can be seconds of work
 jit = off
+search_path = 'public, senses'  # or users' tables would go to the schema of the role's name, ours
 log_min_error_statement = panic  # statements hold users' text
 log_checkpoints = off
 include_if_exists = 'listen.conf'

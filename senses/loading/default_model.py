@@ -71,11 +71,10 @@ class Encodings:
         self,
         wordnet: WordNet,
         pool: Executor,
-        early: Spellings | None = None,
+        early: Spellings,
         *,
-        embedded: bool = False,
+        embedded: bool,
     ) -> None:
-        early = early or Spellings([], [])
         glosses = [
             f"{', '.join(synset.lemmas).replace('_', ' ')}: {synset.definition}"
             for synset in wordnet.synsets
@@ -99,12 +98,6 @@ class Encodings:
         seconds = self.glosses[0].result()[1] * self._length * work
         if len(self.glosses) > 1:
             log.info("Loading WordNet will take about %s, once.", duration(seconds))
-
-
-def store(
-    connection: Connection, url: str, wordnet: WordNet, encodings: Encodings, progress: Progress
-) -> tuple[Array, Array]:
-    return write(connection, url, wordnet, encodings, progress)[:2]
 
 
 def write(
