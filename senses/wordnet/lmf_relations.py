@@ -11,7 +11,7 @@ from senses.wordnet.reading import Relation
 if TYPE_CHECKING:
     from wn import lmf
 
-KINDS = {
+_NAMES = {
     **{f"holo_{part}": f"{part}_holonym" for part in ("member", "part", "substance")},
     **{f"mero_{part}": f"{part}_meronym" for part in ("member", "part", "substance")},
     **{f"domain_{kind}": f"{kind}_domain" for kind in ("topic", "region")},
@@ -46,7 +46,7 @@ def relations(
         if relation["target"] not in ends:  # it is of a part of speech that we leave out
             continue
         (source, ours), (target, theirs) = ends[id], ends[relation["target"]]
-        kind = _kind(relation, synsets[source]["partOfSpeech"], ours, theirs)
+        kind = kind_of(relation, synsets[source]["partOfSpeech"], ours, theirs)
         found.add((source, kind, target, ours, theirs))
         if kind in _REVERSES:  # a file may give only one direction
             found.add((target, _REVERSES[kind], source, theirs, ours))
@@ -63,8 +63,8 @@ def _listed(
     return ((owner["id"], one) for owner in owners for one in owner.get("relations", []))
 
 
-def _kind(relation: "lmf.Relation", pos: str, ours: str, theirs: str) -> str:
-    kind = KINDS.get(relation["relType"], relation["relType"])
+def kind_of(relation: "lmf.Relation", pos: str, ours: str, theirs: str) -> str:
+    kind = _NAMES.get(relation["relType"], relation["relType"])
     if kind == "other":
         return (relation.get("meta") or {}).get("type", kind)
     if kind == "similar_to" and pos == "v":
