@@ -12,7 +12,7 @@ import numpy as np
 
 from senses.encoders.encoder import Encoder
 from senses.runtime.arrays import Array, kernel
-from senses.wsd import priors
+from senses.wsd import adjustments, priors
 from senses.wsd.candidates import Candidates
 from senses.wsd.choices import Choices, Scores, choose
 from senses.wsd.fast import Fast, own_rows
@@ -65,6 +65,7 @@ def prepare(
     kept = np.minimum(np.arange(size + CLASS_COLUMNS), columns - 1)
     return {
         **{name: weights[name] for name in _SMALL},
+        **adjustments.prepare(inventory, weights),
         "query": np.ascontiguousarray(weights["query"][:, kept]),
         "query_bias": weights["query_bias"][kept],
         "mix": weights.get("mix", np.ones((1, width), np.float32)),
@@ -107,6 +108,8 @@ class Contextual:
             classes[words] = queries[:, -CLASS_COLUMNS:]
             offsets = found.offsets[words.start : words.stop + 1]
             _match(matches, queries, offsets, synsets, self.synset_vectors)
+            vectors = queries[:, :-CLASS_COLUMNS]
+            adjustments.add(matches, vectors, offsets, found.senses, self._tables)
 
         self._read(found, match)
         scores = matches + priors.without_context(found, self._inventory, self._tables, classes)
