@@ -54,13 +54,9 @@ def write_page(
     paths: Mapping[str, list[str]],
     output: Path | None,
 ) -> None:
-    import jinja2
+    from senses.web.rendering import standalone_page
 
-    template = jinja2.Template(
-        Path(__file__).with_name("page.html").read_text("utf-8"), autoescape=True
-    )
-    synsets = {row.synset: [row.definition, paths[row.synset][::-1]] for row in rows}
-    page = template.render(title=title, stretches=_stretches(text, rows), synsets=synsets).encode()
+    page = standalone_page(title, text, rows, paths).encode()
     if output is None:
         sys.stdout.buffer.write(page)
     else:

@@ -51,6 +51,7 @@ class Stretch(NamedTuple):
     start_char: int
     text: str
     annotations: list[Annotation]
+    origins: list[str]  # of each annotation: "method", "pin" or "correction"
 
 
 class Browsing(Client):
@@ -94,8 +95,8 @@ class Browsing(Client):
         if not (rows := self._named("stretch", start=start, end=end, **names)):
             raise NotFoundError(f"The job {job!r} has no document {document!r}.")
         metadata, words, length, content, found = rows[0]
-        annotations = [_annotation(row) for row in found]
-        return Stretch(job, document, metadata, words, length, start, content, annotations)
+        annotations, origins = list(map(_annotation, found)), [row["origin"] for row in found]
+        return Stretch(job, document, metadata, words, length, start, content, annotations, origins)
 
     def sense_counts(
         self,
@@ -116,12 +117,8 @@ class Browsing(Client):
         among = {"k": optional_count(k, "k"), "pos": optional_text(pos, "pos")}
         return list(map(SenseCount._make, self._named("sense_counts", job=job, **among)))
 
-    def metadata_fields(self, job: str) -> list[str]:
-        """List the fields of a job's first thousand documents, those that group them best first."""
-        return self._column(_SQL["metadata_fields"], text(job, "job"))
-
 
 def _annotation(row: Mapping[str, Any]) -> Annotation:
     """JSON writes a confidence of 1.0 as a whole number."""
     confidence = None if row["confidence"] is None else float(row["confidence"])
-    return Annotation(**{**row, "confidence": confidence})
+    return Annotation._make(map(row.get, Annotation._fields))._replace(confidence=confidence)

@@ -6,14 +6,17 @@ from fastapi import APIRouter, Depends, FastAPI
 from fastapi.security import HTTPBearer
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
 
 from senses import __version__
 from senses.store.facade import Store
 from senses.web import problems
-from senses.web.api import health, jobs, texts, words
+from senses.web.api import editing, health, jobs, search, texts, words
 from senses.web.api.answers import Problem
 from senses.web.batching import Batcher
 from senses.web.guards import Guards
+from senses.web.pages import corpora, meanings, reading, reference
+from senses.web.rendering import STATIC
 from senses.web.settings import Settings
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
@@ -47,10 +50,13 @@ def create_app(store: Store, settings: Settings) -> FastAPI:
     # This only describes the token in OpenAPI; the guards check it.
     described = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     api = APIRouter(prefix="/v1", responses=_PROBLEMS)
-    for topic in (texts, words, jobs):
+    for topic in (texts, words, search, jobs, editing):
         api.include_router(topic.router, dependencies=described)
     api.include_router(health.router)
     app.include_router(api)
+    for views in (reading, corpora, meanings, reference):
+        app.include_router(views.router, include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
     for kind in problems.KINDS:
         app.add_exception_handler(kind, _explain)
     app.add_middleware(Guards, settings=settings)

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from senses.web.problems import explain
+from senses.web.problems import explain, is_api
 from senses.web.settings import LARGEST_BODY, MOST_AT_ONCE, Settings, is_loopback
 
 _HEALTH = "/v1/health"
@@ -114,7 +114,7 @@ def _is_from_another_site(request: Request) -> bool:
     site = headers.get("sec-fetch-site")
     if site in ("cross-site", "same-site"):  # another port of localhost is the same site
         is_link = request.method == "GET" and headers.get("sec-fetch-dest") == "document"
-        return not is_link or bool(request.scope["path"].startswith("/v1"))
+        return not is_link or is_api(request)
     if site == "same-origin" or "origin" not in headers:  # a proxy may have changed the Host
         return False
     return headers["origin"].partition("://")[2].lower() != headers.get("host", "?").lower()

@@ -7,10 +7,11 @@ from typing import Any
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 
 from senses.errors import DatabaseError, InputError, NotFoundError, SensesError
 from senses.web.api.answers import Json
+from senses.web.rendering import render
 
 KINDS = (HTTPException, RequestValidationError, SensesError, Exception)
 _STATUSES = {NotFoundError: 404, InputError: 422, DatabaseError: 503, SensesError: 409}
@@ -19,7 +20,14 @@ _STATUSES = {NotFoundError: 404, InputError: 422, DatabaseError: 503, SensesErro
 def explain(request: Request, error: Exception) -> Response:
     status, message = _describe(request, error)
     headers = error.headers if isinstance(error, HTTPException) else None
+    if "text/html" in request.headers.get("accept", "") and not is_api(request):
+        page = render("error.html", status=status, message=message).encode(errors="replace")
+        return HTMLResponse(page, status, headers)
     return Json({"error": message}, status, headers)
+
+
+def is_api(request: Request) -> bool:
+    return bool(request.scope["path"].startswith(("/v1", "/openapi.json")))
 
 
 def _describe(request: Request, error: Exception) -> tuple[int, str]:
@@ -30,7 +38,8 @@ def _describe(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         if error.detail != HTTPStatus(error.status_code).phrase:
             return error.status_code, error.detail
-        return error.status_code, f"There is no {request.method} at this address. /docs lists them."
+        hint = " /docs lists what there is." * is_api(request)
+        return error.status_code, f"Nothing answers {request.method} at this address.{hint}"
     for kind, status in _STATUSES.items():
         if isinstance(error, kind):
             return status, str(error)

@@ -30,7 +30,7 @@ SELECT d.metadata, d.words,
             SELECT p.sentence + a.sentence AS sentence, p.token_index + a.token AS token_index,
                    p.start_char + a.start AS start_char, p.start_char + a.start + a.length AS end_char,
                    substr(p.text, a.start + 1, a.length) AS word, s.lemma, s.pos, y.name AS synset, s.sense_key,
-                   a.confidence, y.definition
+                   a.confidence, y.definition, senses._origin(found.detail) AS origin
             FROM senses.passage p, unnest(p.synsets, p.details) found (id, detail),
                  senses._annotation(found.detail) a,
                  LATERAL (SELECT * FROM senses.sense WHERE synset = found.id AND member = a.member OFFSET 0) s,
@@ -56,11 +56,3 @@ SELECT y.name, c.count
 FROM senses.synset y,
      LATERAL (SELECT count FROM senses._counts WHERE job = (SELECT senses._job_id(%s)) AND synset = y.id) c
 WHERE y.name = ANY (%s::text[]) ORDER BY 2 DESC, 1;
-
--- name: metadata_fields
-SELECT field
-FROM (SELECT senses._job_id(%s) AS id OFFSET 0) named JOIN senses.job j USING (id),
-     LATERAL (SELECT metadata FROM senses.document WHERE shelf = j.shelf AND job = j.id LIMIT 1000) d,
-     jsonb_each(d.metadata) pair (field, value)
-WHERE jsonb_typeof(value) IN ('string', 'number', 'boolean')
-GROUP BY 1 ORDER BY count(DISTINCT value) = 1, count(DISTINCT value), 1;

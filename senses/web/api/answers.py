@@ -38,7 +38,7 @@ class Problem(BaseModel):
 @functools.cache
 def shape(kind: Any) -> Any:
     """Give the type of what `Json` writes. To Pydantic, a named tuple would be an array."""
-    if hasattr(kind, "_fields"):
+    if hasattr(kind, "_fields") or typing.is_typeddict(kind):
         hints = typing.get_type_hints(kind)
         fields: dict[str, Any] = {name: (shape(hint), ...) for name, hint in hints.items()}
         return create_model(kind.__name__, **fields)
