@@ -51,7 +51,6 @@ class Stretch(NamedTuple):
     start_char: int
     text: str
     annotations: list[Annotation]
-    origins: list[str]  # of each annotation: "method", "pin" or "correction"
 
 
 class Browsing(Client):
@@ -95,8 +94,8 @@ class Browsing(Client):
         if not (rows := self._named("stretch", start=start, end=end, **names)):
             raise NotFoundError(f"The job {job!r} has no document {document!r}.")
         metadata, words, length, content, found = rows[0]
-        annotations, origins = list(map(_annotation, found)), [row["origin"] for row in found]
-        return Stretch(job, document, metadata, words, length, start, content, annotations, origins)
+        annotations = list(map(_annotation, found))
+        return Stretch(job, document, metadata, words, length, start, content, annotations)
 
     def sense_counts(
         self,
@@ -121,4 +120,4 @@ class Browsing(Client):
 def _annotation(row: Mapping[str, Any]) -> Annotation:
     """JSON writes a confidence of 1.0 as a whole number."""
     confidence = None if row["confidence"] is None else float(row["confidence"])
-    return Annotation._make(map(row.get, Annotation._fields))._replace(confidence=confidence)
+    return Annotation(**row)._replace(confidence=confidence)

@@ -11,7 +11,7 @@ from starlette.staticfiles import StaticFiles
 from senses import __version__
 from senses.store.facade import Store
 from senses.web import problems
-from senses.web.api import editing, health, jobs, search, texts, words
+from senses.web.api import analysis, editing, health, jobs, search, texts, words
 from senses.web.api.answers import Problem
 from senses.web.batching import Batcher
 from senses.web.guards import Guards
@@ -50,7 +50,7 @@ def create_app(store: Store, settings: Settings) -> FastAPI:
     # This only describes the token in OpenAPI; the guards check it.
     described = [Depends(HTTPBearer(auto_error=False))] if settings.token else []
     api = APIRouter(prefix="/v1", responses=_PROBLEMS)
-    for topic in (texts, words, search, jobs, editing):
+    for topic in (texts, words, search, jobs, analysis, editing):
         api.include_router(topic.router, dependencies=described)
     api.include_router(health.router)
     app.include_router(api)

@@ -12,7 +12,10 @@ from senses.web.api.fields import (
     Body,
     DocumentName,
     JobName,
+    Name,
+    Phrase,
     Place,
+    Pos,
     Rows,
     SearchBatch,
     SynsetName,
@@ -60,6 +63,22 @@ class UndoRequest(Body):
     ids: Batch[Place]
 
 
+class NewSense(Body):
+    """A word with a definition and a hypernym; or a new word for an existing `synset`."""
+
+    lemma: Word
+    pos: Pos | None = None
+    definition: Phrase | None = None
+    hypernym: SynsetName | None = None
+    examples: SearchBatch[Phrase] = Field([])
+    synset: SynsetName | None = None
+
+
+class SensesRequest(Body):
+    senses: Batch[NewSense]
+    lexicon: Name = Field("web", description="It is made if there is none of that name.")
+
+
 @router.get("/corrections", response_model=shape(list[Correction]))
 def corrections(
     store: TheStore, job: JobName, document: DocumentName | None = None, lost: bool = False
@@ -92,3 +111,10 @@ def pin(body: PinRequest, store: TheStore) -> Json:
 def undo(body: UndoRequest, store: TheStore) -> Json:
     """Take back corrections and pins by their ids. Needs --edit."""
     return Json(store.undo(body.job, body.ids))
+
+
+@router.post("/senses", response_model=list[str], dependencies=_EDITS)
+def add_senses(body: SensesRequest, store: TheStore) -> Json:
+    """Add senses to a lexicon, all or none, and name their synsets. Needs --edit."""
+    rows = [sense.model_dump(exclude_defaults=True) for sense in body.senses]
+    return Json(store.add_lexicon(rows, body.lexicon).names)

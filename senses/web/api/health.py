@@ -12,7 +12,7 @@ from senses.web.api.answers import Json, shape
 from senses.web.api.fields import TheStore
 
 router = APIRouter(tags=["Server"])
-_PATIENCE = 3  # seconds; the pool would wait half a minute for a server that is down
+_PATIENCE = 2  # seconds; the pool would wait half a minute for a server that is down
 
 
 class Health(NamedTuple):

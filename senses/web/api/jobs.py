@@ -1,6 +1,6 @@
 """Reading jobs. Names go in the query string, since they may hold slashes and dots."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import Field
@@ -20,7 +20,6 @@ from senses.web.api.fields import (
     Rows,
     SynsetName,
     TheStore,
-    Word,
 )
 from senses.web.settings import LARGEST_SEARCH_BATCH, LONGEST_STRETCH
 
@@ -96,13 +95,11 @@ def concordance(
     width: Annotated[int, Field(ge=0, le=1000)] = 40,
     min_confidence: Confidence = 0,
     below: bool = False,
+    metadata: Filter = None,
 ) -> Json:
     """List the uses of a synset in context."""
-    return Json(
-        store.concordance(
-            synset, job, k=k, skip=skip, width=width, min_confidence=min_confidence, below=below
-        )
-    )
+    which: dict[str, Any] = {"min_confidence": min_confidence, "below": below, "metadata": metadata}
+    return Json(store.concordance(synset, job, k=k, skip=skip, width=width, **which))
 
 
 @router.get("/find_documents", response_model=shape(list[results.FoundDocument]))
@@ -127,17 +124,3 @@ def similar_documents(
 ) -> Json:
     """List the documents whose senses are most like a document's."""
     return Json(store.similar_documents(job, document, k, metadata=metadata))
-
-
-@router.get("/compare", response_model=shape(list[results.Difference]))
-def compare(
-    store: TheStore,
-    job_a: JobName,
-    job_b: JobName,
-    by: Literal["synset", "ancestor", "lexname"] = "synset",
-    under: SynsetName | None = None,
-    word: Word | None = None,
-    k: Rows = 20,
-) -> Json:
-    """Set two jobs side by side, the most telling difference first."""
-    return Json(store.compare(job_a, job_b, by=by, under=under, word=word, k=k))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from senses.results import TrendPoint
 
 MOST_BARS = 30
-_MOST_DOTS = 400
+MOST_DOTS = 400
 _LABELS = 5
 
 
@@ -34,7 +34,7 @@ def of_trend(points: Sequence[TrendPoint]) -> Chart | None:
         return None
     places = [_place(point.value) for point in points]
     known = [place for place in places if place is not None]
-    is_line = 2 < len(set(known)) == len(points) <= _MOST_DOTS
+    is_line = 2 < len(set(known)) == len(points) <= MOST_DOTS
     shown = points if is_line else sorted(points, key=lambda point: -point.per_million)[:MOST_BARS]
     # A group of few words has a huge interval, which would flatten all the rates.
     highest = max(point.per_million for point in shown)
@@ -54,7 +54,7 @@ def of_trend(points: Sequence[TrendPoint]) -> Chart | None:
 
 
 def _place(value: str | None) -> float | None:
-    with suppress(ValueError, TypeError):
+    with suppress(ValueError):
         return number if math.isfinite(number := float(value or "")) else None
     with suppress(ValueError):
         return date.fromisoformat(f"{value}-01"[:10]).toordinal()

@@ -1,18 +1,15 @@
 """Jobs: listing, browsing, searching, comparing and correcting them."""
 
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, NamedTuple
 
 from fastapi import APIRouter, Request
 from starlette.responses import HTMLResponse
 
+from senses.search.results import SearchResult, SenseMatch
 from senses.web.api.fields import DocumentName, JobName, Phrase, Place, TheStore, Word
 from senses.web.api.jobs import job_named
 from senses.web.pages.views import glossary, view
-
-if TYPE_CHECKING:
-    from senses.search.results import SearchResult
 
 router = APIRouter()
 _ROWS = 20
@@ -49,23 +46,13 @@ def search(
     """A job that has no index is searched by the senses of the query's words alone."""
     job_named(store, job)
     is_indexed, k = job in store.searchable_jobs(), min(skip, 1000) + _ROWS + 1
-    found: list[dict[str, object]] = []
+    found = []
     if query.strip() and is_indexed:
-        found = [
-            {
-                "document": row.document,
-                "at": _first_match(row),
-                "why": row.why,
-                "parts": _parts(row),
-            }
-            for row in store.search_documents(query, job, k)
-        ]
+        found = list(map(_found, store.search_documents(query, job, k)))
     elif query.strip():
         synsets = [row.synset for row in store.query_senses(query) if row.rank == 1]
-        found = [
-            {"document": row.document, "at": None, "parts": [(row.snippet, False)]}
-            for row in store.find_documents(synsets, job, k=k)
-        ]
+        rows = store.find_documents(synsets, job, k=k)
+        found = [_Found(row.document, None, [f"… {row.snippet} …"], {}) for row in rows]
     return view(
         request,
         "search.html",
@@ -77,16 +64,23 @@ def search(
     )
 
 
-def _first_match(row: "SearchResult") -> int:
-    return int(min((match["start_char"] for match in row.matches), default=row.start_char))
+class _Found(NamedTuple):
+    document: str
+    at: int | None
+    parts: list[str]  # of a passage: by turns, other text and a word that matched
+    reasons: dict[str, SenseMatch]  # for each word that isn't the query's own
 
 
-def _parts(row: "SearchResult") -> Iterator[tuple[str, bool]]:
-    """Cut a passage into the words that matched, and the text between them."""
+def _found(row: SearchResult) -> _Found:
     words = sorted({*row.words, *(match["word"] for match in row.matches)}, key=len, reverse=True)
     pattern = "|".join(map(re.escape, words)) or "(?!)"
-    for place, part in enumerate(re.split(rf"(?i)\b({pattern})\b", row.snippet)):
-        yield part, bool(place % 2)
+    own = {word.lower() for word in row.words}
+    return _Found(
+        row.document,
+        min((match["start_char"] for match in row.matches), default=row.start_char),
+        re.split(rf"(?i)\b({pattern})\b", row.snippet),
+        {match["word"].lower(): match for match in row.matches if match["word"].lower() not in own},
+    )
 
 
 @router.get("/compare")

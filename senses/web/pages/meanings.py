@@ -1,5 +1,6 @@
 """A word's senses, and one sense: its tree, its neighbours and its uses in a job."""
 
+import re
 from collections import defaultdict
 from contextlib import suppress
 from typing import Any
@@ -8,6 +9,7 @@ from fastapi import APIRouter, Depends, Request
 from starlette.responses import HTMLResponse
 
 from senses.errors import NotFoundError
+from senses.results import MetadataField
 from senses.store.facade import Store
 from senses.web.api.editing import check_editing
 from senses.web.api.fields import DocumentName, JobName, Name, Place, SynsetName, TheStore, Word
@@ -16,6 +18,7 @@ from senses.web.pages.views import glossary, view
 
 router = APIRouter()
 _LINES = 15
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _KINDS = ("hyponym", "instance_hyponym")
 _RELATIONS = {
     "Also a kind of": ("hypernym", "instance_hypernym"),
@@ -33,7 +36,8 @@ def word(request: Request, store: TheStore, word: Word = "", job: JobName = "") 
     """List a word's senses. What is no word is taken for a description of one."""
     names = [row.synset for row in store.lookup(word)]
     is_unknown = bool(word.strip()) and not names
-    if is_unknown:
+    suggestions = store.suggestions(word) if is_unknown else []
+    if is_unknown and not suggestions:
         names = [row.synset for row in store.search(word)]
     return view(
         request,
@@ -41,7 +45,7 @@ def word(request: Request, store: TheStore, word: Word = "", job: JobName = "") 
         word=word,
         job=job,
         is_unknown=is_unknown,
-        suggestions=store.suggestions(word) if is_unknown else [],
+        suggestions=suggestions,
         senses=list(glossary(store, names).values()),
     )
 
@@ -108,6 +112,13 @@ def collocates(
     return view(request, "collocates.html", **heading, rows=rows, senses=senses)
 
 
+def _unfitness(field: MetadataField) -> tuple[bool, bool, int]:
+    """A trend is best shown by dates or numbers, and otherwise by the field of fewest values."""
+    is_date = bool(_DATE.match(field.example))
+    is_an_id = field.distinct_values > charts.MOST_DOTS and not is_date
+    return is_an_id, not (is_date or field.example.isdigit()), field.distinct_values
+
+
 @router.get("/trend")
 def trend(
     request: Request,
@@ -117,12 +128,16 @@ def trend(
     below: bool = False,
     by: Name = "",
 ) -> HTMLResponse:
-    """Unless a field is asked for, take the one that parts the documents into the fewest groups."""
-    found = sorted(store.metadata_fields(job), key=lambda row: row.distinct_values)
-    fields = [row.field for row in found if row.distinct_values > 1]
+    found = sorted(store.metadata_fields(job), key=_unfitness)
+    fields = {row.field: row for row in found if row.distinct_values > 1}
     if not by and (fields or len(store.documents(job, k=charts.MOST_BARS + 1)) <= charts.MOST_BARS):
         by = [*fields, "document"][0]
-    points = store.trend(synset, job, by, below=below) if by else []
+    points = []
+    # Dates are grouped by the longest period that still makes a line.
+    is_date = by in fields and _DATE.match(fields[by].example)
+    for period in ("year", "month", "day") if is_date else [None] * bool(by):
+        if len(points := store.trend(synset, job, by, below=below, period=period)) > 2:
+            break
     return view(
         request,
         "trend.html",

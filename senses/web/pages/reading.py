@@ -85,7 +85,6 @@ def document(
     number, start, end, around = shown
     text = around.text[start - around.start_char : end - around.start_char]
     rows = [row for row in around.annotations if start <= row.start_char and row.end_char <= end]
-    pairs = zip(around.annotations, around.origins, strict=True)
     return view(
         request,
         "document.html",
@@ -95,7 +94,6 @@ def document(
         pages=pages,
         at=at,
         pieces=pieces(text, rows, start, bare_words=request.app.state.settings.edit),
-        origins={row.start_char: origin for row, origin in pairs if origin != "method"},
     )
 
 
@@ -123,11 +121,13 @@ def card(
     senses = glossary(store, [synset, *ranked, *lemmas])
     chosen = senses.pop(synset, None)
     lemma = lemmas.get(synset, word).replace("_", " ")
-    made = store.corrections(job, document) if job and origin != "pin" else []
-    if job and origin == "pin":
-        spellings = (word.lower(), lemma.lower())
-        made = [row for row in store.corrections(job) if row.word.lower() in spellings]
-    kind = (None,) if origin == "pin" else (start,)
+    change = None
+    if request.app.state.settings.edit and job and origin == "pin":
+        pins = (row for row in store.corrections(job) if row.kind == "pin")
+        change = next((pin for pin in pins if pin.word.lower() in (word.lower(), lemma)), None)
+    elif request.app.state.settings.edit and job:
+        made = (row for row in store.corrections(job, document) if row.state == "applied")
+        change = next((row for row in made if row.start_char == start), None)
     return view(
         request,
         "card.html",
@@ -137,5 +137,5 @@ def card(
         line=store.hypernym_lines([chosen.name])[chosen.name] if chosen else [],
         others=list(senses.values()),
         use={"job": job, "document": document, "start": start},
-        change=next((row for row in made if row.start_char in kind), None),
+        change=change,
     )

@@ -65,7 +65,7 @@ def _fields(operation: Schema, schemas: Schema) -> list[dict[str, Any]]:
             "kind": _kind(schema, schemas),
             "is_required": is_required,
             "default": orjson.dumps(schema["default"]).decode() if "default" in schema else "",
-            "description": schema.get("description", ""),
+            "description": schema.get("description", "").replace("`", ""),
         }
         for name, schema, is_required in found
     ]

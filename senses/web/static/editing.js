@@ -50,15 +50,16 @@ async function change(word, button) {
   const give = (given) =>
     pin ? post("pins", { job, pins: [{ word: pin, synset: given }], force: true }) : correct(use, given);
   // A change replaces an earlier one of the same thing, which undoing must bring back.
-  const listed = await (await ask(`/v1/corrections?${new URLSearchParams(pin ? { job } : use)}`)).json();
-  const earlier = listed.find((row) =>
-    pin ? row.kind === "pin" && row.word === pin : row.state === "applied" && row.start_char === use.start,
-  );
-  const [made] = await give(synset);
-  const takeBack = async () => {
-    const [latest] = await give(earlier ? earlier.synset : synset); // later changes may have renumbered it
-    if (!earlier) await post("undo", { job, ids: [latest.id] });
+  const current = async () => {
+    const rows = await (await ask(`/v1/corrections?${new URLSearchParams(pin ? { job } : use)}`)).json();
+    return rows.find((row) =>
+      pin ? row.kind === "pin" && row.word === pin : row.state === "applied" && row.start_char === use.start,
+    );
   };
+  const earlier = await current();
+  const [made] = await give(synset);
+  const takeBack = async () =>
+    earlier ? give(earlier.synset) : post("undo", { job, ids: [((await current()) ?? made).id] });
   if (pin) return [`Pinned “${pin}”: ${made.uses.toLocaleString("en")} ${made.uses === 1 ? "use" : "uses"}.`, takeBack];
   const done = !synset ? "has no sense now" : synset === word.dataset.synset ? "is confirmed" : "is changed";
   return [`“${word.textContent}” ${done}.`, takeBack];
