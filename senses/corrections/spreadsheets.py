@@ -84,7 +84,7 @@ def _records(raw: IO[bytes], path: Path, encoding: str | None) -> Iterator[Recor
         from senses.corpus import office
 
         return office.xlsx_records(raw, options)
-    return tables.read(decoding._plain_text(raw, encoding), options)
+    return tables.read(decoding.plain_text(raw, encoding), options)
 
 
 def _rows(path: Path, encoding: str | None) -> Iterator[_Row]:

@@ -42,7 +42,8 @@ def _columns(query: str) -> list[str]:
     query, is_nested = query.partition(";")[0], 1
     while is_nested:
         query, is_nested = _INNERMOST.subn(" ", query)
-    expressions = re.split(r"\b(?:SELECT|(?<!DISTINCT )FROM)\b", query)[1].split(",")
+    selected = re.split(r"\b(?:SELECT|(?<!DISTINCT )FROM)\b", query)[1]
+    expressions = re.sub(r"::[\w.]+", "", selected).split(",")
     return [re.findall(r"\w+", expression)[-1] for expression in expressions]
 
 

@@ -19,7 +19,7 @@ from senses.corrections import keeping, storage
 from senses.db import copy
 from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import SensesError
-from senses.jobs import contents, ledger
+from senses.jobs import catalogues, contents, ledger
 from senses.jobs.plan import Batch
 from senses.runtime.arrays import Array, offsets_of, unit
 from senses.search import updating
@@ -80,6 +80,7 @@ class Assignment:
                 with long_transaction(connection):
                     old_texts, removed = self._remove_replaced(connection, batch)
                     _write_documents(connection, job, batch, sizes, vectors)
+                    catalogues.apply(connection, job, ids)
                     _write_passages(connection, job, parts, ids[owners], starts)
                     updating.refresh(connection, job.id, batch.column("id"), self.threads)
                     added = keeping.carry_over(
