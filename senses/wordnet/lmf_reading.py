@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from senses.errors import InputError
 from senses.wordnet import lmf_senses, princeton, sources
@@ -72,7 +72,7 @@ def edition_name(lexicon: "lmf.Lexicon") -> str:
 def _chosen(
     lexicons: "list[lmf.Lexicon | lmf.LexiconExtension]", file: Path, edition: str | None
 ) -> "lmf.Lexicon":
-    whole = [cast("lmf.Lexicon", lexicon) for lexicon in lexicons if "extends" not in lexicon]
+    whole = [lexicon for lexicon in lexicons if "extends" not in lexicon]
     english = {edition_name(one): one for one in whole if re.match(r"(?i)eng?\b", one["language"])}
     if not english:
         raise InputError(

@@ -79,7 +79,7 @@ def _merged(entries: list[list[Member]], princeton: Mapping[str, IndexedSense]) 
         return [one for _, one in sorted(numbered, key=lambda pair: pair[0])]
 
     def former_rank(one: Member) -> float:
-        return princeton[one.key].rank if one.key in princeton else math.inf
+        return princeton[one.key].rank if one.key and one.key in princeton else math.inf
 
     return entries[0] if len(entries) == 1 else list(heapq.merge(*entries, key=former_rank))
 

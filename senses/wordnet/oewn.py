@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from senses.errors import InputError, SensesError
 from senses.runtime import folders
@@ -15,10 +16,14 @@ log = logging.getLogger(__name__)
 _FILE = "english-wordnet.xml.gz"
 
 
-def editions() -> list[str]:
+def _config() -> Any:
     import wn
 
-    versions = wn.config.index["oewn"]["versions"]
+    return wn.config  # type: ignore[attr-defined]  # it is documented, but not in `__all__`
+
+
+def editions() -> list[str]:
+    versions = _config().index["oewn"]["versions"]
     return sorted(f"oewn{year}" for year, version in versions.items() if not version["error"])
 
 
@@ -28,20 +33,18 @@ def file(edition: str) -> Path:
 
 
 def _fetch(edition: str, target: Path) -> None:
-    import wn
-
     project = edition.replace("oewn", "oewn:")
-    usual = wn.config.database_path.parent  # asking for `data_directory` would create it
-    if usual.is_dir() and (kept := wn.config.get_project_info(project)["cache"]):
+    usual = _config().database_path.parent  # asking for `data_directory` would create it
+    if usual.is_dir() and (kept := _config().get_project_info(project)["cache"]):
         shutil.copyfile(kept, target / _FILE)
     else:
         # `wn` would keep a download that a kill cut short, so it gets a folder of ours.
         with tempfile.TemporaryDirectory(dir=target) as scratch:
-            wn.config.data_directory = Path(scratch)
+            _config().data_directory = Path(scratch)
             try:
                 _download(project).rename(target / _FILE)
             finally:
-                wn.config.data_directory = usual
+                _config().data_directory = usual
     if not is_lmf(target / _FILE):  # a proxy's page, perhaps
         raise InputError(f"What was downloaded for {edition} is no WN-LMF file. Use --source FILE.")
 
@@ -49,7 +52,7 @@ def _fetch(edition: str, target: Path) -> None:
 def _download(project: str) -> Path:
     import wn
 
-    address = wn.config.get_project_info(project)["resource_urls"][0]
+    address = _config().get_project_info(project)["resource_urls"][0]
     log.info("Downloading %s", address)
     try:
         return wn.download(project, add=False, progress_handler=None)
