@@ -26,15 +26,24 @@ class Prepared(NamedTuple):
     vectors: Array  # (passages, 384)
 
 
-def refresh(connection: Connection, job: int, documents: Sequence[int], threads: int = 1) -> None:
+def refresh(
+    connection: Connection,
+    job: int,
+    documents: Sequence[int],
+    threads: int = 1,
+    *,
+    same_text: bool = False,
+) -> None:
     """Update a job's index, if it has one, for documents that were written or removed.
 
     Call this once, in the transaction that changed them, and before it locks the job's row.
+    Documents with the `same_text` as before matter only to an index that is being built.
     """
     if not len(documents):
         return
     connection.execute(_SQL["share_job"], [job])
-    if index := tables.find(connection, job):
+    index = tables.find(connection, job)
+    if index and not (same_text and index.execute(connection, "is_ready").rowcount):
         with ThreadPoolExecutor(threads) as pool:
             write(connection, index, prepare(connection, index, documents, pool.map))
 

@@ -7,10 +7,17 @@ LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
         regexp_replace(normalize(content COLLATE "default", NFKD), '[\u0300-\u036f\u00ad]+', '', 'g'), '[-/<>~+&]', ' ', 'g'))
 $$;
 
--- One stem in one passage: the passage's id, how often the stem occurs there, and how many stems do.
-CREATE OR REPLACE FUNCTION senses._posting(passage bigint, uses integer, length bigint) RETURNS bigint
+-- One stem in one passage: the passage's id, how often the stem occurs there, and the passage's
+-- length, which is the number of its different stems.
+CREATE OR REPLACE FUNCTION senses._posting(passage bigint, uses integer, length integer) RETURNS bigint
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT (passage << 20) + (least(uses, 255) << 12) + least(length, 4095)
+$$;
+
+-- BM25's factor for a posting, with k1 = 1.5 and b = 0.75.
+CREATE OR REPLACE FUNCTION senses._impact(posting bigint, mean_length float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT (posting >> 12 & 255) / ((posting >> 12 & 255) + 0.375::float8 + 1.125::float8 * (posting & 4095) / mean_length)
 $$;
 
 -- The index of a job that can be searched.
@@ -29,11 +36,17 @@ BEGIN
     RETURN result;
 END $$;
 
--- BM25's weight of a stem; NULL if no passage holds it.
-CREATE OR REPLACE FUNCTION senses._rarity(index senses.search_index, stem text) RETURNS float8
+-- How many passages hold a stem.
+CREATE OR REPLACE FUNCTION senses._spread(index senses.search_index, stem text) RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off AS $$
 BEGIN
-    RETURN (SELECT ln((($1).passages + 1) / (nullif(sum(p.count), 0) + 0.5::float8))
-            FROM senses.search_posting p WHERE p.index = ($1).id AND p.stem = $2 COLLATE "C");
+    RETURN (SELECT coalesce(sum(p.count), 0) FROM senses.search_posting p
+            WHERE p.index = ($1).id AND p.stem = $2 COLLATE "C");
 END $$;
+
+-- BM25's weight for a stem that so many passages hold.
+CREATE OR REPLACE FUNCTION senses._rarity(passages bigint, spread bigint) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ln((passages + 1) / (spread + 0.5::float8))
+$$;

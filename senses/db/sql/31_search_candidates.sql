@@ -2,35 +2,33 @@
 -- its best `depth` passages and, if some are `allowed`, only those.
 -- `(x IN (SELECT ...)) IS TRUE` makes the planner hash the list once, whatever it guesses of its size.
 
--- BM25, with k1 = 1.5 and b = 0.75, of the best passages and of some `others`.
+-- A stem's postings are stored best first, and only its best `budget` are read. So a common word
+-- costs little, and the BM25 that this gives may be too low.
 CREATE OR REPLACE FUNCTION senses._by_words(
-    index senses.search_index, stems tsvector, depth bigint, allowed bigint[], others bigint[])
+    index senses.search_index, stems tsvector, depth bigint, allowed bigint[], budget bigint)
 RETURNS TABLE (id bigint, score bigint) LANGUAGE plpgsql STABLE PARALLEL SAFE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
 SET work_mem = '64MB' SET jit = off AS $$
 DECLARE
-    per_stem float8 := 1.5 * 0.75 * index.passages / greatest(index.length, 1);
+    mean_length float8 := index.length::float8 / greatest(index.passages, 1);
 BEGIN
     -- Scores are whole numbers, so that a posting and its undoing add up to exactly nothing.
     RETURN QUERY
-    SELECT * FROM (
-        SELECT posting >> 20 AS id,
-               sum((weight * (posting >> 12 & 255) / ((posting >> 12 & 255) + 0.375::float8 + per_stem * (posting & 4095)))::integer) AS score
-        FROM (SELECT term.weight * sign(p.count) AS weight, unnest(p.postings) AS posting
-              FROM (SELECT lexeme, 1e5 * cardinality(positions) * senses._rarity($1, lexeme) AS weight
-                    FROM unnest(stems) OFFSET 0) term,
-                   LATERAL (SELECT count, postings FROM senses.search_posting s
-                            WHERE s.index = ($1).id AND stem = lexeme COLLATE "C" OFFSET 0) p
-              WHERE term.weight IS NOT NULL) found
-        GROUP BY 1 OFFSET 0) scored
-    WHERE scored.score > 0 AND (allowed IS NULL OR scored.id IN (SELECT unnest(allowed)))
-    ORDER BY scored.id IN (SELECT unnest(others)) DESC, scored.score DESC, scored.id LIMIT depth + cardinality(others);
+    SELECT posting >> 20, sum((weight * senses._impact(posting, mean_length))::integer)
+    FROM (SELECT 1e5 * uses * senses._rarity(($1).passages, spread) * sign(p.count) AS weight,
+                 unnest(p.postings[:ceil(abs(p.count) * least(budget::float8 / spread, 1))]) AS posting
+          FROM (SELECT lexeme, cardinality(positions) AS uses, senses._spread($1, lexeme) AS spread
+                FROM unnest(stems) OFFSET 0) term,
+               LATERAL (SELECT count, postings FROM senses.search_posting s
+                        WHERE s.index = ($1).id AND stem = lexeme COLLATE "C" AND spread > 0 OFFSET 0) p) found
+    WHERE allowed IS NULL OR posting >> 20 IN (SELECT unnest(allowed))
+    GROUP BY 1 HAVING sum((weight * senses._impact(posting, mean_length))::integer) > 0 ORDER BY 2 DESC, 1 LIMIT depth;
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._by_vectors(
     index senses.search_index, direction pgvector.halfvec, depth bigint, allowed bigint[])
 RETURNS SETOF bigint LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET ivfflat.probes = 10 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
+SET ivfflat.probes = 8 SET ivfflat.iterative_scan = relaxed_order SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     -- The allowed passages are compared one by one; + 0 keeps the planner off IVFFlat.
     RETURN QUERY EXECUTE format(
@@ -52,7 +50,7 @@ RETURNS senses._query_sense[] LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cac
 BEGIN
     RETURN ARRAY(
         SELECT (w.place, s.id, w.share ^ 2 * exp(s.weight),
-                (SELECT CASE WHEN cardinality(descendants) <= 12000 * w.share THEN id || descendants ELSE ARRAY[id] END
+                (SELECT CASE WHEN cardinality(descendants) <= 15000 * w.share THEN id || descendants ELSE ARRAY[id] END
                  FROM senses.synset WHERE id = s.id))::senses._query_sense
         FROM unnest(forms, shares) WITH ORDINALITY w (form, share, place),
              LATERAL (SELECT * FROM senses._weighted_senses(w.form, NULL, direction::pgvector.vector)

@@ -8,11 +8,11 @@ BEGIN
     RETURN coalesce(
         (SELECT pgvector.l2_normalize(pgvector.sum(senses._scaled(senses._meaning(1, form), weight)))
          FROM unnest(forms) form,
-              LATERAL (SELECT coalesce(sum(coalesce(senses._rarity($1, lexeme), ln(($1).passages + 2))), 1) AS weight
+              LATERAL (SELECT coalesce(sum(senses._rarity(($1).passages, senses._spread($1, lexeme))), 1) AS weight
                        FROM unnest(senses._stems(form))) rarity
          HAVING count(*) > 0),
         (SELECT senses._scaled(p.embedding, 0.2) FROM senses.search_passage p
-         WHERE p.index = ($1).id AND p.id = (SELECT id FROM senses._by_words($1, stems, 1, NULL, '{}'))));
+         WHERE p.index = ($1).id AND p.id = (SELECT id FROM senses._by_words($1, stems, 1, NULL, 1000))));
 END $$;
 
 -- Each document's best passage among the candidates, and how many candidates passed the filters.
@@ -27,17 +27,28 @@ SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_nes
 DECLARE
     telling senses._query_sense[] := ARRAY(SELECT s FROM unnest(sought) s WHERE s.weight > 0.1);
     sensed bigint[] := ARRAY(SELECT senses._by_senses(index, telling, depth, allowed));
-    others bigint[] := ARRAY(SELECT senses._by_vectors(index, direction, 2 * depth, allowed) UNION SELECT unnest(sensed));
+    candidates bigint[] := ARRAY(
+        SELECT senses._by_vectors(index, direction, 2 * depth, allowed)
+        UNION SELECT w.id FROM senses._by_words(index, stems, 2 * depth, allowed,
+                                                CASE WHEN allowed IS NULL THEN 60 * depth ELSE index.passages END) w
+        UNION SELECT unnest(sensed));
+    asked text[] := tsvector_to_array(stems);
+    weights float8[] := ARRAY(SELECT cardinality(positions) * senses._rarity(index.passages, senses._spread(index, lexeme))
+                              FROM unnest(stems));
+    mean_length float8 := greatest(index.length, 1)::float8 / greatest(index.passages, 1);
     feedback float8 := 2.5 * greatest(length(stems) - 1, 0) / (length(stems) + 1);
 BEGIN
     RETURN QUERY
     WITH candidate AS MATERIALIZED (
-        SELECT p.*, coalesce(w.score, 0) AS words
-        FROM senses._by_words($2, stems, depth, allowed, others) w FULL JOIN unnest(others) id USING (id),
-             LATERAL (SELECT s.id, s.document, s.start_char, s.end_char, s.embedding FROM senses.search_passage s
-                      WHERE s.index = ($2).id AND s.id = coalesce(w.id, id.id) OFFSET 0) p
+        -- Weighting the query's stems, and then keeping the weighted ones, is the quick way to a few of many.
+        SELECT p.id, p.document, p.start_char, p.end_char, p.embedding,
+               (SELECT coalesce(sum(weights[array_position(asked, lexeme)] * senses._impact(
+                           senses._posting(0, cardinality(positions), length(p.words)), mean_length)), 0)
+                FROM unnest(ts_filter(setweight(p.words, 'A', asked), '{a}')) held (lexeme, positions, marks)) AS words
+        FROM unnest(candidates) wanted,
+             LATERAL (SELECT * FROM senses.search_passage s WHERE s.index = ($2).id AND s.id = wanted OFFSET 0) p
     ), first AS MATERIALIZED (
-        SELECT *, words::float8 / greatest(max(words) OVER (), 1) + 2 * pgvector.inner_product(embedding, direction) AS score
+        SELECT *, words / greatest(max(words) OVER (), 1e-9) + 2 * pgvector.inner_product(embedding, direction) AS score
         FROM candidate
         WHERE (filter IS NULL AND family IS NULL)
            OR document IN (SELECT senses._passing($1, ARRAY(SELECT document FROM candidate), filter, family))

@@ -4,6 +4,9 @@
 -- name: find
 SELECT id FROM senses.search_index WHERE job = %s;
 
+-- name: is_ready
+SELECT FROM senses.search_index WHERE id = {index} AND ready;
+
 -- name: share_job
 -- A transaction that changes documents takes this lock before it looks for an index...
 SELECT FROM senses.job WHERE id = %s FOR KEY SHARE;
@@ -63,15 +66,14 @@ SET LOCAL jit = off;
 WITH gone AS (
     DELETE FROM {passage} WHERE document = ANY (%(documents)b::integer[]) AND id + 0 < %(first)s RETURNING id, words
 ), changed AS MATERIALIZED (
-    SELECT *, (SELECT coalesce(sum(cardinality(positions)), 0) FROM unnest(words)) AS length
-    FROM (SELECT -1 AS sign, * FROM gone UNION ALL SELECT 1, id, words FROM {passage} WHERE id >= %(first)s) either
+    SELECT -1 AS sign, * FROM gone UNION ALL SELECT 1, id, words FROM {passage} WHERE id >= %(first)s
 ), counted AS (
     UPDATE senses.search_index
-    SET (passages, length) = (SELECT passages + coalesce(sum(sign), 0),
-                                     search_index.length + coalesce(sum(sign * c.length), 0) FROM changed c)
-    WHERE id = {index}
+    SET (passages, length) = (SELECT passages + coalesce(sum(sign), 0), length + coalesce(sum(sign * length(words)), 0)
+                              FROM changed)
+    WHERE id = {index} RETURNING greatest(length, 1)::float8 / greatest(passages, 1) AS mean_length
 ), new AS MATERIALIZED (
-    SELECT lexeme COLLATE "C" AS stem, sign, senses._posting(id, cardinality(positions), length) AS posting
+    SELECT lexeme COLLATE "C" AS stem, sign, senses._posting(id, cardinality(positions), length(words)) AS posting
     FROM changed, unnest(words)
 ), absorbed AS (
     DELETE FROM {posting} WHERE ctid = ANY (ARRAY(
@@ -82,7 +84,7 @@ WITH gone AS (
     RETURNING stem, sign(count)::integer AS sign, postings
 )
 INSERT INTO {posting} (index, count, stem, postings)
-SELECT {index}, sum(sign), stem, array_agg(posting)
+SELECT {index}, sum(sign), stem, array_agg(posting ORDER BY senses._impact(posting, (SELECT mean_length FROM counted)) DESC, posting)
 FROM (SELECT stem, posting, sum(sign) AS sign
       FROM (SELECT * FROM new UNION ALL SELECT stem, sign, unnest(postings) FROM absorbed) either GROUP BY 1, 2) net
 WHERE sign <> 0 GROUP BY stem, sign ORDER BY stem;
@@ -124,7 +126,7 @@ WITH scored AS (
     CROSS JOIN LATERAL (SELECT * FROM senses.search_passage WHERE index = i.id OFFSET 0) p
     JOIN senses.document d ON d.shelf = j.shelf AND d.job = j.id AND d.id = p.document
     LEFT JOIN (SELECT w.* FROM senses._search_index(senses._job_named(%(job)s)) i,
-                               senses._by_words(i, senses._stems(%(query)s), i.passages, NULL, '{}') w OFFSET 0) w
+                               senses._by_words(i, senses._stems(%(query)s), i.passages, NULL, i.passages) w OFFSET 0) w
         ON w.id = p.id
 ), spread AS (
     SELECT greatest(stddev_pop(words::float8), 1) AS words, greatest(stddev_pop(vector), 1e-9) AS vector FROM scored
