@@ -53,6 +53,10 @@ def annotate(
     ] = None,
     id_field: Annotated[str | None, Option(metavar="NAME", help="The field that names it.")] = None,
     encoding: shared.Encoding = None,
+    metadata: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="Metadata by document name, as `senses metadata` takes."),
+    ] = None,
     prune: Annotated[
         bool, Option("--prune", help="Remove documents that the corpus no longer has.")
     ] = False,
@@ -100,6 +104,7 @@ def annotate(
             scheduler=scheduler,
             prune=prune,
             reannotate=reannotate,
+            metadata=metadata,
             **reading,
             **typed,
         )
@@ -190,7 +195,7 @@ def jobs(
             return None
         if name is None:
             listed, columns = store.jobs(), "name method state documents words annotations failures"
-            if any(getattr(job, "follows", None) for job in listed):
+            if any(job.follows for job in listed):
                 columns += " follows pending lag"
             return print_table(listed, columns, as_json=as_json)
         failures = store.failures(name)
@@ -246,6 +251,17 @@ def export(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="[default: standard output]")
     ] = None,
+    metadata: Annotated[bool, Option("--metadata", help="Add the documents' metadata.")] = False,
+    fields: Annotated[
+        list[str] | None,
+        Option("--field", metavar="NAME", help="Add only this field of it. Repeatable."),
+    ] = None,
+    lexname: Annotated[
+        bool, Option("--lexname", help="Add the lexicographer file, such as noun.animal.")
+    ] = False,
+    context: Annotated[
+        int, Option(min=0, metavar="N", help="Add N characters on each side of the word.")
+    ] = 0,
     url: shared.Url = None,
 ) -> None:
     """Write a job's annotations out."""
@@ -254,5 +270,12 @@ def export(
         raise InputError("Parquet is binary. Name a file with --output.")
     with open_store(url) as store:
         stream = HarmlessOutput() if sys.stdout.isatty() else sys.stdout.buffer
-        count = store.export(job, format, output or stream)
+        count = store.export(
+            job,
+            format,
+            output or stream,
+            metadata=fields or metadata,
+            lexname=lexname,
+            context=context,
+        )
     say(f"Wrote {count:,} annotations.")

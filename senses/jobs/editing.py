@@ -76,7 +76,7 @@ def _relabel(connection: Connection, assignment: Assignment, batch: Batch) -> No
     with long_transaction(connection):
         rows = run.job.execute(connection, "relabel", *map(list, zip(*changes, strict=True)))
         if done := {id for (id,) in rows}:
-            updating.refresh(connection, run.job.id, list(done), assignment.threads)
+            updating.refresh(connection, run.job.id, list(done), assignment.threads, same_text=True)
             ledger.mark_progress(connection, run, 0, 0, 0)
     batch.keep([row for row, id in enumerate(ids) if id not in done])
     batch.replaces = list(replaced - done)

@@ -13,6 +13,7 @@ from senses.store.loading import Loading
 from senses.store.tagging import MethodOptions
 
 if TYPE_CHECKING:
+    from senses.corpus.catalogues import Given
     from senses.jobs.annotating import JobSummary
     from senses.wsd.custom import CustomMethod
 
@@ -33,17 +34,20 @@ class JobTasks(Loading):
         scheduler: str | None = None,
         prune: bool = False,
         reannotate: bool = False,
+        metadata: "Given | None" = None,
         **options: Unpack[MethodOptions],
     ) -> "JobSummary":
         """Annotate files, `Document`s or the rows of a query. Run again, it does what is left.
 
         The default method is `contextual`. With `reannotate`, a `job` is redone from its stored
-        text with today's weights, by its own method unless one is given.
+        text with today's weights, by its own method unless one is given. `metadata` is a table
+        that `set_metadata` takes.
 
         >>> store.annotate([Document("note", "The dogs barked.")], "fast", job="notes").annotations
         2
         """
-        from senses.jobs import corpora, reannotating
+        from senses.corpus.catalogues import read
+        from senses.jobs import catalogues, corpora, reannotating
         from senses.jobs.run import run_job
         from senses.tagging.annotator import Recipe
 
@@ -55,6 +59,8 @@ class JobTasks(Loading):
         }
         job = arguments.optional_text(job, "job")
         if reannotate:
+            if metadata is not None:
+                raise InputError("Give this job's metadata with `senses metadata JOB TABLE`.")
             if job is None or corpus is not None or query is not None or prune or any(reading):
                 raise InputError(
                     "--reannotate redoes a job's stored text. It needs --job, and takes no "
@@ -70,8 +76,13 @@ class JobTasks(Loading):
             if query
             else corpora.from_any(corpus, reading)
         )
+        table = None if metadata is None else read(metadata)
         self.ensure_wordnet()
-        return run_job(self._database.url(), source, recipe, job=job, prune=prune, **running)
+        source = catalogues.without_tables(self._database.url(), source, job, table)
+        summary = run_job(self._database.url(), source, recipe, job=job, prune=prune, **running)
+        if table:
+            catalogues.merge(self._database.url(), summary.job, table)
+        return summary
 
     def add_documents(
         self,
@@ -133,15 +144,33 @@ class JobTasks(Loading):
         )
         return run_job(self._database.url(), corpus, None, job=job, progress=self.progress)
 
-    def export(self, job: str, format: str, output: StrPath | IO[bytes]) -> int:
-        """Write a job as jsonl, csv, parquet, conllu or mssa, and count its annotations."""
+    def export(
+        self,
+        job: str,
+        format: str,
+        output: StrPath | IO[bytes],
+        *,
+        metadata: bool | str | Iterable[str] = False,
+        lexname: bool = False,
+        context: int = 0,
+    ) -> int:
+        """Write a job as jsonl, csv, parquet, conllu or mssa, and count its annotations.
+
+        Rows may carry their document's `metadata`, whole or some fields of it, their synset's
+        lexicographer file, and `context` characters on each side.
+        """
         from senses.export.formats import export
 
         self._value("senses._job_id(%s)", job)
+        if not isinstance(metadata, bool):
+            named = [metadata] if isinstance(metadata, str) else metadata
+            metadata = arguments.texts(named, "metadata")
+        extras: dict[str, Any] = {"metadata": metadata, "lexname": bool(lexname)}
+        extras["context"] = arguments.count(context, "context")
         if not isinstance(output, str | Path):
-            return export(self._derived, job, format, output)
+            return export(self._derived, job, format, output, **extras)
         with folders.replacing(Path(output)) as staging, staging.open("wb") as stream:
-            return export(self._derived, job, format, stream)
+            return export(self._derived, job, format, stream, **extras)
 
     def remove_job(self, job: str) -> None:
         """Remove a job, and free its space. If it follows a table, it is unfollowed first."""

@@ -200,6 +200,7 @@ WHERE d.job = {job} AND NOT EXISTS (SELECT FROM {redone} WHERE job = {successor}
 SELECT FROM senses.job WHERE id = {job} FOR UPDATE;
 UPDATE senses.source SET job = {successor} WHERE job = {job};
 UPDATE senses.failure SET job = {successor} WHERE job = {job};
+UPDATE senses.catalogue SET job = {successor} WHERE job = {job};
 UPDATE senses.search_index SET job = {successor} WHERE job = {job};
 UPDATE senses.followed SET job = {successor} WHERE job = {job};
 UPDATE senses.job SET hidden_name = name, name = NULL, run = run + 1 WHERE id = {job};
