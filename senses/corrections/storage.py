@@ -73,6 +73,12 @@ def locked(connection: Connection, name: str) -> Job:
     return job
 
 
+def unchanging(connection: Connection, name: str) -> Job:
+    """Read a job as it is now, for the rest of this transaction."""
+    connection.execute(statements("backup")["take_snapshot"])
+    return named(connection, name)
+
+
 def blocks(job: Job, documents: Sequence[int] | None) -> Iterator[dict[int, str]]:
     """Yield the names of some or all documents by their ids, in groups that fit in memory."""
     query = ["all_sizes"] if documents is None else ["sizes", list(documents)]

@@ -178,3 +178,27 @@ SELECT (SELECT name FROM senses.synset WHERE id = (SELECT senses._find_synset(%s
 -- For each number, the one document whose name is that number with zeros before it.
 SELECT number, min(name) FROM {document}, regexp_replace(name, '^0+(?=.)', '') number
 WHERE job = {job} AND starts_with(name, '0') AND number = ANY (%b::text[]) GROUP BY 1 HAVING count(*) = 1;
+
+-- name: corrected_lemmas
+SELECT DISTINCT lemma FROM senses.sense
+JOIN (SELECT synset, member FROM senses.correction WHERE job = {job} AND NOT lost
+      UNION SELECT synset, member FROM senses.displaced WHERE job = {job}) used USING (synset, member)
+ORDER BY 1;
+
+-- name: example_places
+-- The latest corrections; so many of each lemma's hidden uses; and as many of those that it has now.
+(SELECT d.id, start_char, end_char FROM senses.correction c JOIN {document} d ON d.job = {job} AND d.name = c.document
+ WHERE c.job = {job} AND NOT lost ORDER BY c.id DESC LIMIT %s)
+UNION
+SELECT document, start_char, end_char
+FROM (SELECT d.*, row_number() OVER (PARTITION BY lemma ORDER BY hashint8(document::bigint * start_char), document,
+                                     start_char) AS turn
+      FROM senses.displaced d JOIN senses.sense USING (synset, member) WHERE job = {job}) hidden
+WHERE turn <= %s
+UNION
+SELECT u.* FROM unnest(%b::text[]) wanted, LATERAL (
+    SELECT document, start_char, end_char
+    FROM senses._uses(ARRAY[{job}], ARRAY(SELECT synset FROM senses.sense WHERE lemma = wanted COLLATE "C"), 0, false, 300)
+    JOIN senses.sense USING (synset, member) WHERE lemma = wanted COLLATE "C"
+    ORDER BY hashint8(document::bigint * start_char), document, start_char LIMIT %s) u
+ORDER BY 1, 2, 3;
