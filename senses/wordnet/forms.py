@@ -63,6 +63,33 @@ def word_forms(wordnet: WordNet, stop_words: Collection[str]) -> Iterator[WordFo
             yield WordForm(form, position, lemma, pos, plausible)
 
 
+def forms_of_new(lemma: str, pos: str, known: Mapping[tuple[str, str], Sequence[str]]) -> list[str]:
+    """List the forms of a lemma that WordNet lacks, given the forms of the words that it has."""
+
+    def inflections(word: str) -> Sequence[str]:
+        return known.get((word, pos)) or _regular(word, pos)
+
+    words = re.split("[_-]", lemma)
+    inner = {word: inflections(word) for word in words[:-1] if word}
+    found = [lemma, *(form for form, _ in inflected_within(pos, [lemma], inner))]
+    if words[-1] and (pos == "n" or "_" not in lemma):
+        found += [lemma.removesuffix(words[-1]) + form for form in inflections(words[-1])]
+    return found
+
+
+def _regular(word: str, pos: str) -> list[str]:
+    """Morphy leaves "blogged" and "gamified" to its lists of exceptions, which a new word isn't in."""
+    suffixes = {"v": ("ed", "ing"), "a": ("er", "est")}.get(pos, ())
+    spelled = []
+    if re.search("(?:[^aeiou]|^|qu)[aeiou][bdgklmnprtvz]$", word):
+        spelled = [word + word[-1] + suffix for suffix in suffixes]
+    elif re.search("[^aeiou]y$", word):
+        spelled = [f"{word[:-1]}i{suffix}" for suffix in suffixes if suffix != "ing"]
+    rows = _inflected(dict.fromkeys(spelled, (word,)), pos, [word])
+    is_short_noun = pos == "n" and len(word) == 2 and not word.endswith("s")
+    return [form for form, _, plausible in rows if plausible] + [f"{word}s"] * is_short_noun
+
+
 def inflected_within(
     pos: str, lemmas: Iterable[str], inflections: Mapping[str, Sequence[str]]
 ) -> Iterator[tuple[str, str]]:

@@ -68,12 +68,11 @@ def _store(
             return math.inf
         return max(math.log(totals[pos] / counts[synset]), 0.0)
 
-    synsets = connection.execute(_SQL["word_classes"])
-    contents = [content(*synset) for synset in synsets]
-    if not (counted := sum(map(math.isfinite, contents))):
-        raise InputError("There are no counts of nouns or verbs to load.")
     with long_transaction(connection):
-        connection.execute(_SQL["lock_contents"])
+        connection.execute(_SQL["lock_contents"])  # no lexicon changes the synsets from here on
+        contents = [content(*synset) for synset in connection.execute(_SQL["word_classes"])]
+        if not (counted := sum(map(math.isfinite, contents))):
+            raise InputError("There are no counts of nouns or verbs to load.")
         if connection.execute(_SQL["has_contents"], [name]).fetchall()[0][0]:
             raise InputError(f"There is information content named {name!r}. Choose another --name.")
         connection.execute(_SQL["insert_contents"], {"source": name, "contents": contents})

@@ -1,7 +1,7 @@
 """The hypernym closure, and what the similarity measures need to know of each synset."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from senses.wordnet.reading import Relation, Synset
@@ -53,38 +53,58 @@ def _parents(relations: Sequence[Relation]) -> dict[int, list[int]]:
     return parents
 
 
-def places(synsets: Sequence[Synset], relations: Sequence[Relation]) -> Iterator[Place]:
-    parents = _parents(relations)
-    closure: dict[int, dict[int, int]] = {}
-    depth: dict[int, int] = {}
+class Lineage(NamedTuple):
+    """The part of a `Place` that a synset's ancestors decide."""
 
-    def climb(synset: int) -> dict[int, int]:
-        if synset not in closure:
-            distances = {synset: 0}
-            for parent in parents[synset]:
-                for ancestor, distance in climb(parent).items():
+    ancestors: list[int]
+    distances: list[int]
+    depths: list[int]
+    root_distance: int
+
+
+class Closure:
+    def __init__(self, parents: Mapping[int, Sequence[int]]) -> None:
+        self._parents = parents
+        self._distances: dict[int, dict[int, int]] = {}
+        self.depth: dict[int, int] = {}
+        """Of each synset that has been climbed from, or past."""
+
+    def climb(self, synset: int) -> dict[int, int]:
+        """Return the fewest edges up to each ancestor, itself included."""
+        if synset not in self._distances:
+            distances, parents = {synset: 0}, self._parents[synset]
+            for parent in parents:
+                for ancestor, distance in self.climb(parent).items():
                     distances[ancestor] = min(distance + 1, distances.get(ancestor, distance + 1))
-            closure[synset] = distances
-            depth[synset] = max((depth[parent] + 1 for parent in parents[synset]), default=0)
-        return closure[synset]
+            self._distances[synset] = distances
+            self.depth[synset] = max((self.depth[parent] + 1 for parent in parents), default=0)
+        return self._distances[synset]
 
+    def lineage(self, synset: int, name_of: Callable[[int], str]) -> Lineage:
+        above, depth = self.climb(synset), self.depth
+        ancestors = sorted(above, key=lambda a: (-depth[a], name_of(a)))
+        distances = [above[a] for a in ancestors]
+        return Lineage(ancestors, distances, [depth[a] for a in ancestors], max(distances) + 1)
+
+
+def places(synsets: Sequence[Synset], relations: Sequence[Relation]) -> Iterator[Place]:
+    closure, names = Closure(_parents(relations)), [synset.name for synset in synsets]
     members = [i for i, synset in enumerate(synsets) if synset.pos in "nv"]
     below = defaultdict(list)
     for i in members:
-        for ancestor in climb(i).keys() - {i}:
+        for ancestor in closure.climb(i).keys() - {i}:
             below[ancestor].append(i)
     deepest = {
-        pos: max((depth[i] for i in members if synsets[i].pos == pos), default=0) for pos in "nv"
+        pos: max((closure.depth[i] for i in members if synsets[i].pos == pos), default=0)
+        for pos in "nv"
     }
     deepest["v"] += 1  # verbs hang from a virtual root
     for i, synset in enumerate(synsets):
         if synset.pos not in "nv":
             yield Place([], [], [], [], None, None)
             continue
-        ancestors = sorted(closure[i], key=lambda a: (-depth[a], synsets[a].name))
-        distances = [closure[i][a] for a in ancestors]
-        depths = [depth[a] for a in ancestors]
-        yield Place(ancestors, distances, depths, below[i], max(distances) + 1, deepest[synset.pos])
+        ancestors, distances, depths, to_root = closure.lineage(i, names.__getitem__)
+        yield Place(ancestors, distances, depths, below[i], to_root, deepest[synset.pos])
 
 
 def antonyms(synsets: Sequence[Synset], relations: Sequence[Relation]) -> list[list[int]]:

@@ -134,6 +134,7 @@ DECLARE
     size integer := model.synsets;
     first_id integer;
     end_id integer;
+    own_id integer;
 BEGIN
     PERFORM senses._check_query(query, k, model);
     IF top IS NOT NULL THEN
@@ -143,10 +144,13 @@ BEGIN
             || format(' AND id = ANY ((SELECT descendants FROM senses.synset WHERE id = %s)::integer[])', top);
     END IF;
     IF wanted IS NOT NULL THEN
-        SELECT class_bounds[i], class_bounds[i + 1] INTO first_id, end_id FROM senses.wordnet, strpos('nvar', wanted) i;
+        SELECT class_bounds[i], class_bounds[i + 1], CASE WHEN own_digest IS NOT NULL THEN class_bounds[5] END
+        INTO first_id, end_id, own_id FROM senses.wordnet, strpos('nvar', wanted) i;
         size := least(size, end_id - first_id);
         filter := filter || format($f$ AND senses._word_class(split_part(key, '.', -2)) = %L$f$, wanted);
-        qualified := qualified || format(' AND id >= %s AND id < %s', first_id, end_id);
+        -- WordNet's ids go by word class. Those of lexicons follow them, in any order.
+        qualified := qualified || format(' AND (id >= %s AND id < %s%s)', first_id, end_id,
+            ' OR id >= ' || own_id || format($f$ AND split_part(synset, '.', -2) = %L$f$, wanted));
     END IF;
     RETURN QUERY SELECT * FROM senses._search(every, filter, qualified, size, excluded, query, k, stored);
 END $$;
