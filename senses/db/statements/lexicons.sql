@@ -11,7 +11,8 @@ SET LOCAL work_mem = '64MB';
 
 -- name: revise
 UPDATE senses.wordnet
-SET revision = %s, own_digest = CASE WHEN EXISTS (SELECT FROM senses.lexicon) THEN gen_random_uuid() END;
+SET revision = %s,
+    own_digest = CASE WHEN EXISTS (SELECT FROM senses.sense WHERE lexicon IS NOT NULL) THEN gen_random_uuid() END;
 
 -- name: create
 WITH new AS (INSERT INTO senses.lexicon (name) VALUES (%(name)s) ON CONFLICT DO NOTHING RETURNING id)
