@@ -15,7 +15,11 @@ def contextual_patches(
 ) -> dict[str, Patch]:
     return {
         "synset_vectors": new_synsets(own, own_tables["synset_vectors"]),
-        "priors": _new_senses(wordnet, own_tables["priors"]),
+        **{
+            name: _new_senses(wordnet, own_tables[name])
+            for name in ("priors", "adjusted_rows")
+            if name in own_tables
+        },
     }
 
 
