@@ -63,7 +63,11 @@ def test_new_senses_answer_every_query_and_go_without_a_trace(tiny):
     assert 0 < tiny.similarity("tablet.n.01", "laptop.n.01", "lin") < 1
     below = {found.synset for found in tiny.nearest("tool.n.01", under="computer.n.01")}
     assert below == {"laptop.n.01", "tablet.n.01"}
-    assert tiny.nearest("run.v.01", 30, pos="v")[0].synset in ("jog.v.01", "move.v.01", "chase.v.01")
+    assert tiny.nearest("run.v.01", 30, pos="v")[0].synset in (
+        "jog.v.01",
+        "move.v.01",
+        "chase.v.01",
+    )
     assert "jog.v.01" in {found.synset for found in tiny.nearest("run.v.01", 30, pos="v")}
     assert "slate" in {found.word for found in tiny.nearest_words("tablet", 3)}
     assert tiny.add_lexicon(ROWS, "mine") == added._replace(synsets=0, senses=0, unchanged=7)
@@ -153,7 +157,9 @@ EXTENSION = """<?xml version="1.0" encoding="UTF-8"?>
 
 
 def test_an_extension_may_put_a_synset_above_one_of_wordnets(tiny, tmp_path):
-    query = "SELECT name, 'omw-en-' || lpad(wordnet_offset::text, 8, '0') || '-n' FROM senses.synsets"
+    query = (
+        "SELECT name, 'omw-en-' || lpad(wordnet_offset::text, 8, '0') || '-n' FROM senses.synsets"
+    )
     ids, before, file = dict(rows(tiny, query)), everything(tiny), tmp_path / "x.xml"
     file.write_text(EXTENSION.format(dog=ids["dog.n.01"], above=ids["terrier.n.01"]))
     with pytest.raises(InputError, match="cycle"):
@@ -162,15 +168,25 @@ def test_an_extension_may_put_a_synset_above_one_of_wordnets(tiny, tmp_path):
     assert tiny.add_lexicon(file)[:3] == ("x", 1, 2)
     assert tiny.lookup("canes")[0].examples == ["the canes howled"]
     assert [sense.synset for sense in tiny.lookup("hunters")] == ["hunter.n.01", "canis.n.01"]
-    assert [found.synset for found in tiny.descendants("canis.n.01")] == ["dog.n.01", "terrier.n.01"]
+    assert [found.synset for found in tiny.descendants("canis.n.01")] == [
+        "dog.n.01",
+        "terrier.n.01",
+    ]
     assert value(tiny, "SELECT senses.depth('terrier.n.01')") == 5
-    assert tiny.similarity("canis.n.01", "terrier.n.01", "resnik") == pytest.approx(math.log(15 / 3))
+    assert tiny.similarity("canis.n.01", "terrier.n.01", "resnik") == pytest.approx(
+        math.log(15 / 3)
+    )
     tiny.remove_lexicon("x")
     assert everything(tiny) == before
 
 
 def test_a_second_run_redoes_only_the_documents_with_new_words(tiny, tmp_path):
-    texts = ["The dog barked.", "My laptops and a laptop ran.", "A pooch ran.", "No laptop? I'll run."]
+    texts = [
+        "The dog barked.",
+        "My laptops and a laptop ran.",
+        "A pooch ran.",
+        "No laptop? I'll run.",
+    ]
     corpus = [Document(str(number), text) for number, text in enumerate(texts)]
     tiny.annotate(corpus, "fast", job="j")
     assert tiny.unknown_words("j", 1) == [("laptop", 2, 2, texts[1])]
@@ -189,7 +205,8 @@ def test_a_second_run_redoes_only_the_documents_with_new_words(tiny, tmp_path):
     for format, expected in [("csv", "laptop.n.01"), ("mssa", "laptops#99000025#n")]:
         tiny.export("j", format, tmp_path / "out")
         assert expected in (tmp_path / "out").read_text()
-    assert tiny.import_corpus(tmp_path / "out", job="back").annotations == 9
+    tiny.import_corpus(tmp_path / "out", job="back")
+    assert contents(tiny, "back")[2] == contents(tiny, "j")[2]
     tiny.remove_job("back")
     with pytest.raises(InputError, match="others build on its senses: above"):
         tiny.remove_lexicon("tools")
@@ -203,6 +220,7 @@ def test_a_second_run_redoes_only_the_documents_with_new_words(tiny, tmp_path):
 
 def test_a_running_job_keeps_a_lexicon(tiny):
     def documents():
+        yield Document("first", "")  # which is read before the job starts
         with pytest.raises(InputError, match="while the job j is running"):
             tiny.remove_lexicon("mine")
         yield Document("a", "a laptop")

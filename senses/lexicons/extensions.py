@@ -83,9 +83,13 @@ class _Reader:
                 self.skipped += len(sense.get("examples", []))
                 continue
             where, synset = self._where(sense), self._synset(sense["synset"])
-            lemma = self._external_lemma(entry, lexicon) if entry.get("external") else entry["lemma"]
+            lemma = (
+                self._external_lemma(entry, lexicon) if entry.get("external") else entry["lemma"]
+            )
             word, pos = lemma["writtenForm"], word_class(where, lemma["partOfSpeech"])
-            forms = [form["writtenForm"] for form in entry.get("forms", []) if "writtenForm" in form]
+            forms = [
+                form["writtenForm"] for form in entry.get("forms", []) if "writtenForm" in form
+            ]
             self.draft.rows.append(len(self.draft.words))
             self.draft.add_word(where, word, pos, synset, forms)
             self._senses[sense["id"]] = synset, word
@@ -108,7 +112,9 @@ class _Reader:
 
     def add_links(self, lexicon: Any) -> None:
         owners = [(y, (self._synset(y["id"]), None)) for y in lexicon.get("synsets", [])]
-        senses = [sense for entry in lexicon.get("entries", []) for sense in entry.get("senses", [])]
+        senses = [
+            sense for entry in lexicon.get("entries", []) for sense in entry.get("senses", [])
+        ]
         for owner, source in [*owners, *((sense, self._sense(sense["id"])) for sense in senses)]:
             for relation in owner.get("relations", []):
                 target = self._sense(relation["target"])
