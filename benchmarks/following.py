@@ -15,7 +15,7 @@ from senses.runtime import folders
 
 JOB, FRESH = f"{PREFIX}followed", f"{PREFIX}unfollowed"
 TABLE, TEXTS = "public.bench_ticket", "public.bench_text"
-RATE = 5000  # changes a second
+RATE = 3000  # changes a second
 ROW = "\\set id random(1, {rows})\n\\set text random(1, {rows})\n"
 TEXT = f"(SELECT body FROM {TEXTS} WHERE id = :text)"
 SCRIPTS = {

@@ -57,7 +57,7 @@ class Follower:
         return editing.summary(name, self._rounds.method, self._rounds.counts, began)
 
     def _follow(self, connection: Connection, presence: Connection) -> None:
-        orders, missed = self._orders, None
+        orders, missed, is_waiting = self._orders, None, False
         while not orders.stop.is_set():
             presence.execute("")  # if it has been cut off, its lock is gone
             if not (followed := records.find(connection, id=orders.followed)):
@@ -72,11 +72,14 @@ class Follower:
                         raise
                 elif not _is_held(error):
                     raise
+                elif not is_waiting and isinstance(error, ledger.BusyError):
+                    log.info("%s Changes wait until it ends.", error)
+                    is_waiting = True
                 orders.stop.wait(_POLL)
                 continue
             if self._is_cut_off:
                 log.info("Following again.")
-            missed, self._has_begun, self._is_cut_off = None, True, False
+            missed, is_waiting, self._has_begun, self._is_cut_off = None, False, True, False
             if self._rounds.is_worn and not self._rounds.is_filling:
                 self._begin_tidying(followed.job)
             if not is_behind:

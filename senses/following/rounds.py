@@ -100,7 +100,7 @@ class Rounds:
         url = self._orders.url
         with ledger.claimed(url, job) as record:
             if not record.follows:
-                raise ledger.BusyError("The job has just been unfollowed.")
+                raise ledger.BusyError("Another command is unfollowing this job.")
             if not self._prepared or self._prepared.job != job:
                 if self._prepared and self.method != record.settings["method"]:
                     self._orders = self._orders._replace(method=None, options={})  # it was redone
@@ -137,7 +137,7 @@ class Rounds:
                 self.counts["pruned"] += editing.delete(connection, assignment.run, absent)
                 with long_transaction(connection):
                     execute(connection, "forget_failures", followed.job.id, absent)
-        new = [name for stamp, name in table.parts.items() if stamp not in old.parts]
+        new = {table.parts[stamp] for stamp in table.parts.keys() - old.parts}
         with rows.reading(connection):
             if is_whole:
                 execute(connection, "clear_rows", followed.id)

@@ -34,7 +34,7 @@ class Table(NamedTuple):
     oid: int
     name: str  # with its schema, and quoted
     columns: list[Column]
-    parts: dict[str, str]  # the tables that hold its rows, each by a stamp of its state
+    parts: dict[str, str]  # by a stamp of each partition's state, where its rows can be read
     has_triggers: bool
     is_own: bool
 

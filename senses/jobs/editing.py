@@ -9,7 +9,7 @@ from typing import Any
 from senses.corpus.documents import Document, ReadOptions
 from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import InputError
-from senses.jobs import annotating, contents, dispatch, ledger, upkeep
+from senses.jobs import annotating, catalogues, contents, dispatch, ledger, upkeep
 from senses.jobs.annotating import JobSummary
 from senses.jobs.contents import Entry, Source, Stored
 from senses.jobs.naming import Opening, Register
@@ -76,6 +76,7 @@ def _relabel(connection: Connection, assignment: Assignment, batch: Batch) -> No
     with long_transaction(connection):
         rows = run.job.execute(connection, "relabel", *map(list, zip(*changes, strict=True)))
         if done := {id for (id,) in rows}:
+            catalogues.apply(connection, run.job, done)
             updating.refresh(connection, run.job.id, list(done), assignment.threads, same_text=True)
             ledger.mark_progress(connection, run, 0, 0, 0)
     batch.keep([row for row, id in enumerate(ids) if id not in done])

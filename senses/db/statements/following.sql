@@ -26,7 +26,7 @@ SELECT c.oid::bigint, format('%s.%I', relnamespace::regnamespace, relname),
                              (SELECT string_agg(t.xmin::text, ' ' ORDER BY tgname) FROM pg_trigger t
                               WHERE tgrelid = p.oid AND tgfoid = to_regproc($2)),
                              CASE relpersistence WHEN 'u' THEN extract(epoch FROM pg_postmaster_start_time()) END),
-                   format('%s.%I', relnamespace::regnamespace, relname)), '{}')
+                   CASE WHEN has_table_privilege(p.oid, 'SELECT') THEN p.oid ELSE c.oid END::regclass::text), '{}')
         FROM tree JOIN pg_class p USING (oid) WHERE relkind <> 'p'),
        (SELECT count(*) = 2 FROM pg_trigger WHERE tgrelid = c.oid AND tgfoid = to_regproc($2)),
        pg_has_role(relowner, 'USAGE'),

@@ -148,7 +148,7 @@ UPDATE {document} d SET digest = new.digest, metadata = new.metadata::jsonb
 FROM unnest(%b::integer[], %b::bytea[], %b::text[], %b::bytea[]) new (id, digest, metadata, text_digest)
 WHERE d.job = {job} AND d.id = new.id
   AND new.text_digest = (SELECT sha256(convert_to(coalesce(string_agg(text, '' ORDER BY start_char), ''), 'UTF8'))
-                         FROM {passage} WHERE job = {job} AND document = d.id)
+                         FROM {passage} WHERE job = {job} AND document = new.id)
 RETURNING d.id;
 
 -- name: move_documents
