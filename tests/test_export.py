@@ -28,8 +28,8 @@ def job(tiny):
     return tiny
 
 
-def exported(store, format, job="j"):
-    store.export(job, format, output := io.BytesIO())
+def exported(store, format, job="j", **extras):
+    store.export(job, format, output := io.BytesIO(), **extras)
     return output.getvalue()
 
 
@@ -88,6 +88,50 @@ def test_a_long_document_comes_out_as_it_is_stored(tiny, tmp_path):
     (tmp_path / "line.txt").write_bytes(b" ".join(exported(tiny, "mssa").split() * 4))
     assert tiny.import_corpus(tmp_path / "line.txt", job="back").annotations == 4 * len(expected)
     assert exported(tiny, "mssa", "back").strip() == (tmp_path / "line.txt").read_bytes()
+
+
+def test_exports_carry_metadata_lexnames_and_context(tiny):
+    first = {"year": -44, "price": 1.5, "title": "=A1\nx", "tags": ["é"], "id": 10**30, "new": True}
+    documents = [
+        Document("a", f'A "dog" \\ é😀\n{HOSTILE}', first),
+        Document("long", "é " + prose(12_000, 0), {"year": 1815, "price": 2, "title": 1984}),
+        Document("bare", "-cat"),
+    ]
+    tiny.annotate(documents, "first-sense", job="j")
+    extras = {"metadata": True, "lexname": True, "context": 70}
+    lines = list(map(json.loads, exported(tiny, "jsonl", **extras).splitlines()))
+    lexnames = dict(rows(tiny, "SELECT name, lexname FROM senses.synsets"))
+    known = {d.name: (d.text.replace("\n", " "), d.metadata or {}) for d in documents}
+    for row in lines:
+        (text, metadata), start = known[row["document"]], row["start_char"]
+        around = text[max(start - 70, 0) : row["end_char"] + 70]
+        assert row["before"] + row["word"] + row["after"] == around
+        assert (row["lexname"], row["metadata"]) == (lexnames[row["synset"]], metadata)
+    table = parquet.read_table(io.BytesIO(exported(tiny, "parquet", **extras)))
+    assert table["after"].to_pylist() == [row["after"] for row in lines]
+    columns = table.take([0, len(table) - 2, len(table) - 1]).to_pydict()
+    assert {name[9:]: cells for name, cells in columns.items() if name[:9] == "metadata."} == {
+        "id": [1e30, None, None],
+        "new": [True, None, None],
+        "price": [1.5, 2, None],
+        "tags": ['["é"]', None, None],
+        "title": ["=A1\nx", "1984", None],
+        "year": [-44, 1815, None],
+    }
+    written = exported(tiny, "csv", metadata=["year", "title"], context=3).decode()
+    cells = list(csv.reader(io.StringIO(written)))
+    assert cells[0][-4:] == ["before", "after", "metadata.year", "metadata.title"]
+    assert (cells[1][-2:], cells[-1][-4:]) == (["-44", "'=A1\nx"], ["'-", "", "", ""])
+    conllu = exported(tiny, "conllu", metadata="title", lexname=True).decode()
+    assert re.findall("# meta::(.*)", conllu) == ["title = =A1 x", "title = 1984"]
+    assert conllu.count("|Lexname=") == len(lines) and "|Lexname=noun.animal" in conllu
+    for format, wrong in [
+        ("mssa", {"lexname": True}),
+        ("conllu", extras),
+        ("csv", {"context": 501}),
+    ]:
+        with pytest.raises(InputError):
+            exported(tiny, format, **wrong)
 
 
 def test_conllu(job):

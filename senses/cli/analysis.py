@@ -25,7 +25,7 @@ Plot = Annotated[
     Path | None,
     Option(metavar="FILE", callback=_plot_file, help="Also draw the rows, as .svg, .png or .pdf."),
 ]
-Title = Annotated[str | None, Option(metavar="TEXT", help="A title for the plot.")]
+Title = Annotated[str | None, Option(metavar="TEXT", help="The plot's title; '' gives none.")]
 
 
 @app.command()
@@ -63,7 +63,8 @@ def collocates(
             metadata=metadata_filter(where),
         )
         if plot:
-            store.plot(rows, plot, title=title, measure=measure)
+            usual = f"Collocates of {synset}{' and what lies below it' * below}"
+            store.plot(rows, plot, title=usual if title is None else title, measure=measure)
     print_table(rows, "synset count log_dice log_likelihood definition", as_json=as_json)
     if not rows and not below:
         say("With --below, the uses of what lies below the synset count too.")
@@ -119,7 +120,8 @@ def trend(
         for synset in dict.fromkeys(map(store.synset_name, synsets or [])):
             rows += store.trend(synset, job, by, below=below, **options)
         if plot:
-            store.plot(rows, plot, title=title, by=by)
+            usual = word and f"The senses of “{word}”"
+            store.plot(rows, plot, title=usual if title is None else title, by=by)
         documents = next((one.documents for one in store.jobs() if one.name == job), 0)
     if word:
         columns = "value synset count total share low high definition"

@@ -20,6 +20,7 @@ Given = str | Path | Mapping[str, Mapping[str, Any]] | Iterable[Mapping[str, Any
 
 _KEYS = ("document", "file", "filename", "file name", "file_name", "path", "name")
 _FORMATS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "parquet")
+_FILE_NAME = re.compile(r"\w\.\w{2,5}$")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
 
 
@@ -72,7 +73,10 @@ def _from_file(path: Path, key: str | None, encoding: str | None) -> dict[str, d
         # The readers of tables must be told one heading. With none, they give the header as a row.
         with closing(_records(path, ReadOptions(format, encoding, "column1"))) as rows:
             _, header = next(_whole(rows), (None, {}))
-        key = _key_among([str(cell).strip() for cell in header.values()])
+        headings = [str(cell).strip() for cell in header.values()]
+        key = _key_among(headings)
+        if _FILE_NAME.search(key):
+            raise UnreadableError("has no header. Add a first row, such as: document,year")
     with closing(_records(path, ReadOptions(format, encoding, key))) as rows:
         found = _keyed(rows, key)
     if not found:

@@ -63,7 +63,7 @@ def shares(rows: Sequence[SenseShare], by: str | None) -> Figure:
     for row in rows:
         if row.synset in shown:
             estimate = _Estimate(row.value, row.share, row.low, row.high)
-            series.setdefault(glossed(row.synset, row.definition, 55), []).append(estimate)
+            series.setdefault(glossed(row.synset, row.definition), []).append(estimate)
     percent = ticker.PercentFormatter(1, decimals=0)
     return _estimates(series, by, "Share of the word’s uses", percent, legend=True, top=1.02)
 
@@ -143,7 +143,7 @@ def _rows(names: Sequence[str], height: float, more: float = 0) -> Axes:
     axes = Figure((_WIDTH, 0.9 + more + height * len(names))).add_subplot()
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=6)
     axes.xaxis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.grid(axis="x")
     return axes
@@ -153,9 +153,10 @@ def _margin(axes: Axes, heading: str, numbers: Sequence[str]) -> None:
     """Print a column of numbers to the right of the rows."""
     beside = axes.secondary_yaxis("right")
     beside.set_ticks(range(len(numbers)), numbers)
-    beside.tick_params(length=0, labelcolor="0.3")
+    beside.tick_params(length=0, pad=8, labelcolor="0.3")
     beside.spines["right"].set_visible(False)
-    beside.set_ylabel(heading, color="0.3")
+    place = {"xycoords": "axes fraction", "xytext": (30, 4), "textcoords": "offset points"}
+    axes.annotate(heading, (1, 1), ha="right", color="0.3", **place)
 
 
 def _finished(axes: Axes, legend_columns: int) -> Figure:
@@ -173,7 +174,7 @@ def differences(rows: Sequence[Difference], sides: Sequence[str]) -> Figure:
     ordered = sorted(
         rows, key=lambda row: (row.per_million_a < row.per_million_b, -row.log_likelihood)
     )
-    axes = _rows([label(row.item) for row in ordered], _LINE, _LINE)
+    axes = _rows([label(row.item) for row in ordered], _LINE, 2 * _LINE)
     both = [row.per_million_a for row in ordered], [row.per_million_b for row in ordered]
     axes.hlines(range(len(rows)), *both, color="0.65")
     for number, (name, rate) in enumerate(zip(sides, both, strict=True)):
@@ -189,11 +190,10 @@ def collocates(rows: Sequence[Collocate], measure: str) -> Figure:
     """Draw dots, not bars, since logDice has no natural zero."""
     if measure not in _MEASURES:
         raise InputError(f"The measure is one of {', '.join(_MEASURES)}.")
-    axes = _rows([label(row.synset) for row in rows], _LINE)
+    axes = _rows([label(row.synset) for row in rows], _LINE, _LINE)
     scores = [getattr(row, measure) for row in rows]
     axes.plot(scores, range(len(rows)), linestyle="", markersize=5, **_look(0, ""))
     axes.grid(axis="y", linestyle=":", color="0.8")
     axes.set(xlabel=_MEASURES[measure], xlim=(None if measure == "log_dice" else 0, None))
-    axes.xaxis.set_major_formatter(_THOUSANDS)
-    _margin(axes, "Sentences with both", [f"{row.count:,}" for row in rows])
+    _margin(axes, "Sentences", [f"{row.count:,}" for row in rows])
     return _finished(axes, 0)

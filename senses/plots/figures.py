@@ -65,7 +65,7 @@ def draw(
                     "A plot takes the rows of one of trend, sense_shares, compare and collocates."
                 )
         if title:
-            figure.axes[0].set_title(label(title, 200), wrap=True)
+            figure.axes[0].set_title(label(title, 200), loc="left", wrap=True)
         if file:
             with folders.replacing(file) as staging:
                 figure.savefig(staging, format=format, metadata=_NO_DATE.get(format))

@@ -21,10 +21,10 @@ def label(text: str, longest: int = 40) -> str:
     return (words if len(words) > longest / 2 else line[: longest - 1]).rstrip(",;:") + "…"
 
 
-def glossed(synset: str, definition: str | None, longest: int = 44) -> str:
+def glossed(synset: str, definition: str | None, longest: int = 76) -> str:
     """Follow a synset's name with its definition, less any opening remark in brackets."""
     gloss = re.sub(r"^\([^)]*\) *(?=\w)", "", definition or "")
-    return f"{label(synset)}: {label(gloss, longest)}" if gloss else label(synset)
+    return label(f"{synset}: {gloss}" if gloss else synset, longest)
 
 
 def positions(values: Sequence[str]) -> dict[str, Any] | None:
