@@ -249,6 +249,7 @@ def test_two_periods_compare_as_two_jobs_do(books, options):
         (lambda s: s.trend("elf.n.01", "books", "year"), NotFoundError, "no such synset"),
         (lambda s: s.trend("dog.n.01", "boks", "year"), NotFoundError, "no such job"),
         (lambda s: s.trend("dog.n.01", "books", "year", step=0), InputError, "above 0"),
+        (lambda s: s.trend("dog.n.01", "books", "author", step=1), InputError, "such as .Austen"),
         (lambda s: s.trend("dog.n.01", "books", "year", period="age"), InputError, "year, month"),
         (lambda s: s.collocates("dog.n.01", "books", measure="mi"), InputError, "log_dice"),
         (lambda s: s.collocates("big.a.01", "books", pos="x"), InputError, "part of speech"),

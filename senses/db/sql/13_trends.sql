@@ -22,13 +22,20 @@ BEGIN
     ), spread AS MATERIALIZED (
         SELECT g.id, g.words, item COLLATE "C"
         FROM (SELECT *, jsonb_path_query(held, '$[*]') #>> '{}' AS item FROM given) g WHERE item <> ''
+    ), item AS MATERIALIZED (
+        SELECT item, is_date, CASE WHEN is_date AND coalesce(period, step::text) IS NOT NULL
+                                   THEN left(item, coalesce(width, 4)) ELSE item END AS cut
+        FROM (SELECT DISTINCT item FROM spread) items, LATERAL (SELECT item ~ '^[0-9]{4}-[0-9]{2}' AS is_date) kind
     ), labelled AS MATERIALIZED (
+        -- 2020.0 and 2020 are one value.
         SELECT item, coalesce(trim_scale(coalesce(floor(senses._number(cut) / step) * step,
                                                   CASE WHEN cut ~ '\.0+$' THEN senses._number(cut) END))::text, cut) AS label
-        FROM (SELECT DISTINCT item FROM spread) items,
-             LATERAL (SELECT CASE WHEN item ~ '^[0-9]{4}-[0-9]{2}'
-                                  THEN left(item, coalesce(width, CASE WHEN step IS NULL THEN length(item) ELSE 4 END))
-                                  ELSE item END AS cut) shortened
+        FROM item
+        WHERE (SELECT CASE WHEN coalesce(period, step::text) IS NULL
+                                OR bool_or(is_date OR senses._number(cut) IS NOT NULL) IS NOT FALSE THEN true
+                           ELSE senses._invalid(format(
+                               'only numbers, and dates written as 2020-06-30, can be grouped; %s has such as "%s"',
+                               field, left(min(item), 40))) END FROM item)
     )
     SELECT DISTINCT s.id, s.words, l.label FROM spread s JOIN labelled l USING (item);
     IF NOT FOUND THEN
