@@ -57,8 +57,8 @@ class Analysis(Client):
 
         The `measure` is log_dice, log_likelihood or count. `pos` and `under` narrow the collocates.
 
-        >>> [row.synset for row in store.collocates("terrier.n.01", "examples") if "bark" in row.synset]
-        ['bark.v.04']
+        >>> store.collocates("terrier.n.01", "examples")[0].log_dice
+        14.0
         """
         names = (text(synset, "synset"), text(job, "job"), optional_count(k, "k"), bool(below))
         ranking = (text(measure, "measure"), count(min_count, "min_count"))
@@ -83,8 +83,8 @@ class Analysis(Client):
 
         `step=10` groups years by decade, and a `period` of year, month or day groups dates.
 
-        >>> [row.value for row in store.trend("dog.n.01", "examples", "document") if row.count]
-        ['river.txt']
+        >>> {row.value: row.count for row in store.trend("dog.n.01", "examples", "document")}["river.txt"]
+        1
         """
         names = (text(synset, "synset"), text(job, "job"), text(by, "by"), bool(below))
         given = (*names, *_grouping(step, period), *_choosing(min_confidence, metadata))
