@@ -179,9 +179,10 @@ def test_a_language_comes_from_nltks_package_with_its_licence(tiny, tmp_path, mo
 def test_loading_again_replaces_the_words_and_a_bad_file_changes_nothing(tiny, tmp_path):
     load(tiny, tmp_path, "spa")
     good = tab(tiny, "spa", "león cat.n.01")
-    loaded = load(tiny, tmp_path, "spa", good.replace("\n", "\r\n"), "utf-16")
+    loaded = load(tiny, tmp_path, "spa", good.replace("león\n", '"león"\r\n'), "utf-16")
     for text, message in [
         (good + "gato\n", "line 4"),
+        (good.replace("león", "le\tón"), "line 2"),
         (tab(tiny, "ita"), "holds words of ita, not spa"),
         (good + "00000007-n\tlemma\tsiete\n", "1 of the 2 offsets"),
         ("# empty\n", "has no word"),

@@ -1,7 +1,9 @@
+import asyncio
 import bz2
 import io
 import random
 import re
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import pairwise
@@ -11,6 +13,7 @@ import pytest
 from senses import InputError, NotFoundError, Store
 from senses.db import schema
 from senses.db.connection import Database
+from senses.runtime import conda
 from senses.wordnet import conda_archive, sources
 from senses.wordnet.glosses import split_gloss
 from tests import tiny_wordnet
@@ -267,6 +270,20 @@ def test_a_proxys_page_in_place_of_nltks_index_leads_to_the_other_source(tmp_pat
         assert (sources.package("gutenberg") / "README").read_text() == "gutenberg"
         proxy.shutdown()
     assert (sources.package("masc_tagged") / "README").read_text() == "masc_tagged"
+
+
+def test_ctrl_c_ends_a_download():
+    reached = []
+
+    async def download():
+        await asyncio.sleep(0.1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        await asyncio.sleep(20)
+        reached.append("the end")
+
+    with pytest.raises(KeyboardInterrupt):
+        conda._wait(download(), "a package")
+    assert not reached
 
 
 def test_a_bzip2_block_is_unpacked_wherever_its_first_bit_lies():

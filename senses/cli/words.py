@@ -72,6 +72,8 @@ def _is_foreign(lang: str | None) -> bool:
 
 def _unknown(store: "Store", word: str, lang: str | None = None) -> str:
     if _is_foreign(lang):
+        if any(map(str.isdigit, word)) and store.lookup(word):  # a synset
+            return f"There is no word for {word} in {lang}."
         return f"The words of {lang} lack {word!r}. Give it as a dictionary lists it, with its accents."
     suggestions = [lemma.replace("_", " ") for lemma in store.suggestions(word)]
     return f"WordNet has no {word!r}." + (

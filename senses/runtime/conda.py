@@ -5,6 +5,7 @@ import hashlib
 import tempfile
 from collections.abc import Coroutine, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -49,8 +50,13 @@ def download(spec: str, file: Path, cache: Path) -> None:
 
 
 def _wait(task: Coroutine[Any, Any, None], what: str) -> None:
+    """Run the task in a thread, since the caller may be inside an event loop already."""
     try:
-        with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop already
-            thread.submit(asyncio.run, task).result()
+        with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
+            running = loop.create_task(task)
+            try:
+                thread.submit(loop.run_until_complete, running).result()
+            finally:  # or Ctrl-C would wait for the end of the download
+                loop.call_soon_threadsafe(running.cancel)
     except Exception as error:  # rattler's errors have no common root
         raise SensesError(f"Can't get {what} from conda-forge: {error}") from error

@@ -23,6 +23,8 @@ _LISTED = """als als sq Albanian, arb arb ar Arabic, bul bul bg Bulgarian, cat m
     slk slk sk Slovak, slv slv sl Slovene, spa mcr es Spanish, swe swe sv Swedish, tha tha th Thai,
     zsm msa ms Malay"""
 _LANGUAGES = {code: rest for code, *rest in map(str.split, _LISTED.split(","))}
+_LEMMA = re.compile(r"(?i)(?:(\w+):)?lemma(?::brokenplural)?")  # other lines are glosses, or roots
+_CONTROL = re.compile("[\x00-\x1f]")
 _GAPS = ("GAP!", "PSEUDOGAP!")  # the language has no word for the synset
 _BEFORE_PARTICLE = re.compile(r"(?<=[\u3040-\u9fff])\+|\+(?=[\u3040-\u9fff])")  # as in 好+的
 _VOWEL_POINTS = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u0652\u0670]")
@@ -56,21 +58,26 @@ def tab_file(code: str) -> Path:
 def read_tab(file: Path, code: str) -> tuple[Credit, list[Word[Offset]]]:
     """Read lines of a WordNet 3.0 offset, a kind such as `ita:lemma`, and a word."""
     header: list[str] = []
+    declared: set[str] = set()
     words: list[Word[Offset]] = []
     with decoding.opened(file) as raw:
         for number, line in enumerate(decoding.checked_lines(raw), 1):
-            cells = [cell.strip() for cell in line.split("\t")]
-            if line.startswith("#") or not any(cells):
+            cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
+            if cells[0].startswith("#") or not any(cells):
                 header = header or cells * (len(cells) > 3)
                 continue
-            if len(cells) < 3 or not (offset := offsets.parse_bare(cells[0])):
+            offset = offsets.parse_bare(cells[0]) if len(cells) > 2 else None
+            kind = offset and _LEMMA.fullmatch(cells[1])
+            if not offset or (kind and (any(cells[3:]) or _CONTROL.search(cells[2]))):
                 raise InputError(
                     f"{file}, line {number}, isn't an offset, a kind and a word with tabs between, "
                     "as in `02084071-n  ita:lemma  cane`."
                 )
-            if kind := re.fullmatch(r"(?i)(?:(\w+):)?lemma(?::brokenplural)?", cells[1]):
-                _check_language(code, [kind[1] or "".join(header[1:2]) or code], file)
+            if kind:
+                declared.add(kind[1] or "".join(header[1:2]) or code)
                 words += _spellings(offset, cells[2])
+    for language in sorted(declared):
+        _check_language(code, [language], file)
     name, _, url, licence = header[:4] or (file.name, "", "", "")
     # A user's own file may lie in any folder, whose LICENSE is about something else.
     beside = [file.with_name(name) for name in ("LICENSE", "citation.bib")]
@@ -94,6 +101,12 @@ def read_lmf(file: Path, code: str) -> tuple[Credit, list[Word[int]]]:
                 words += _spellings(number, entry["lemma"]["writtenForm"], *forms)
     url, citation = lexicon.get("url", ""), lexicon.get("citation", "")
     return Credit(lexicon["label"], url, lexicon["license"], "", citation), words
+
+
+def _unquoted(cell: str) -> str:
+    """The format has no quoting, but a spreadsheet adds some."""
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"').strip() if is_quoted else cell
 
 
 def _is_language(code: str, declared: str) -> bool:
