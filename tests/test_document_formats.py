@@ -111,6 +111,13 @@ def test_mail(tmp_path):
     assert "--encoding" in cause
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_mailbox_with_any_line_ends(end):
+    message = "From a@example.org Mon Jan  4 10:00:00 2021\nSubject: Owl\n\nA café.\n\n"
+    found = read("a.mbox", (message * 2).replace("\n", end).encode())
+    assert found == [(f"a.mbox:{number}", "Owl\n\nA café.") for number in (1, 2)]
+
+
 def test_conllu():
     def token(id, form, misc="_"):
         return f"{id}\t{form}\t_\t_\t_\t_\t_\t_\t_\t{misc}\n"

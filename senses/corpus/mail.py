@@ -44,9 +44,10 @@ def read_mailbox(source: Source, file: str, encoding: str | None) -> Iterator[Do
 
 def _messages(source: Source) -> Iterator[tuple[int, bytes]]:
     """Split a stream. The standard library's `mailbox` needs a file, and splits at any "From "."""
-    stream = source.stream()
+    stream = io.TextIOWrapper(source.stream(), "latin-1")  # it knows every kind of line end
     start, content = 1, bytearray()
-    for number, line in enumerate(iter(lambda: stream.readline(LONGEST_DOCUMENT), b""), 1):
+    for number, text in enumerate(iter(lambda: stream.readline(LONGEST_DOCUMENT), ""), 1):
+        line = text.encode("latin-1")
         if _SEPARATOR.match(line):
             if content.strip():
                 yield start, bytes(content)
