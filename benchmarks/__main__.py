@@ -4,7 +4,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import accuracy, annotating, growth, interfaces, queries, serving, starting, vectors
+from benchmarks import (
+    accuracy,
+    annotating,
+    correcting,
+    following,
+    growth,
+    interfaces,
+    languages,
+    queries,
+    searching,
+    serving,
+    starting,
+    vectors,
+)
 from benchmarks.measuring import PREFIX, SHARED, Bench
 from senses import Store
 
@@ -20,6 +33,11 @@ SECTIONS = {
     "corpus": interfaces.corpus,
     "clients": serving.clients,
     "output": serving.output,
+    "search": searching.speed,
+    "relevance": searching.relevance,
+    "corrections": correcting.both,
+    "following": following.trickle,
+    "languages": languages.other_languages,
     "growth": growth.tenfold,
     "vectors": vectors.load_and_train,
     "google-news": vectors.three_million_words,

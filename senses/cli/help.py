@@ -5,9 +5,9 @@ from typing import Any
 from typer.core import TyperGroup
 
 TASKS = {
-    "Annotate text": "annotate tag follow unfollow import jobs",
+    "Annotate text": "annotate tag follow unfollow import metadata jobs",
     "Read and search a job": "show search index find passages concordance export serve",
-    "Analyse a job": "collocates trend map compare",
+    "Analyse a job": "collocates trend compare",
     "Correct senses, and add your own": "correct pin corrections lexicon",
     "Look words up": "lookup similarity nearest analogy",
     "Set up the store": "load-wordnet load-language languages load-vectors models load-ic db",

@@ -161,6 +161,3 @@ def checked_lines(raw: IO[bytes], encoding: str | None = None) -> Iterator[str]:
 def read_text(path: Path, encoding: str | None = None) -> str:
     with opened(path) as raw:
         return plain_text(raw, encoding).whole()
-
-
-_plain_text = plain_text
