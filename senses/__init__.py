@@ -7,6 +7,7 @@ from senses.errors import DatabaseError, InputError, NotFoundError, SensesError
 
 if TYPE_CHECKING:
     from senses.corpus.documents import Document
+    from senses.runtime.progress import ProgressLines
     from senses.store.facade import Store
     from senses.wsd.custom import Sense, Word
 
@@ -16,6 +17,7 @@ __all__ = [
     "Document",
     "InputError",
     "NotFoundError",
+    "ProgressLines",
     "Sense",
     "SensesError",
     "Store",
@@ -25,6 +27,7 @@ __all__ = [
 # Imported on first use, so that `senses --help` loads neither the driver nor NumPy.
 _MODULES = {
     "Document": "senses.corpus.documents",
+    "ProgressLines": "senses.runtime.progress",
     "Sense": "senses.wsd.custom",
     "Store": "senses.store.facade",
     "Word": "senses.wsd.custom",

@@ -24,6 +24,7 @@ TEXT_FIELDS = ("text", "body", "content", "contents", "document", "article", "se
 ID_FIELDS = ("id", "_id", "doc_id", "docid", "document_id")
 _EXTRACTED_FIELDS = {"id", "url", "title", "text"}  # WikiExtractor's, named by title as in <doc>
 NUMBER_OR_DATE = re.compile(r"[-+.$€£ ]*\d[-+\d.,:/ TZ%]*")
+FRAME = "data frame"  # stands for the name of a file
 SAMPLE = 100  # records that show which field is prose
 _NOT_TEXT = re.compile(r"(?i)title|url|name|author|user|label|categor|source|lang|date|path")
 _LONGEST_LABEL = 3  # words, on average
@@ -62,8 +63,8 @@ def to_documents(
 
 
 def unnamed(file: str, number: int) -> str:
-    """Standard input and a query's order differ each time; there, content gives the name."""
-    return "" if file in ("stdin", "query") else f"{file}:{number}"
+    """Standard input, a query and a data frame differ each time, so content gives the name there."""
+    return "" if file in ("stdin", "query", FRAME) else f"{file}:{number}"
 
 
 def _naming(cause: str, id: object) -> str:
