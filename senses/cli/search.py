@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
+from senses.cli.filters import Where, metadata_filter
 from senses.cli.output import cell, print_json, print_table, say
 from senses.errors import InputError
 from senses.search.results import SearchResult
@@ -50,6 +51,7 @@ def search(
         str | None,
         Option(metavar="SYNSET", help="Only synsets below this one, or documents that use any."),
     ] = None,
+    where: Where = None,
     pos: shared.Pos = None,
     as_json: shared.Json = False,
     url: shared.Url = None,
@@ -57,13 +59,15 @@ def search(
     """Find a job's documents by meaning or, without --job, the synsets that fit a description."""
     query = " ".join(text)
     if job is None:
+        if where:
+            raise InputError("--metadata chooses among a job's documents, so it needs --job.")
         with open_store(url) as store:
             synsets = store.search(query, k, under=under, pos=pos)
         return print_table(synsets, "synset score definition", as_json=as_json)
     if pos:
         raise InputError("--pos chooses among synsets, so it doesn't go with --job.")
     with open_store(url) as store:
-        rows = store.search_documents(query, job, k, under=under)
+        rows = store.search_documents(query, job, k, metadata=metadata_filter(where), under=under)
     if as_json or not rows:
         return print_table(rows, "", as_json=as_json)
     return _print_results(rows)

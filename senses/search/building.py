@@ -1,7 +1,7 @@
 """Indexing the documents that a job already holds."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from senses.db.connection import connect, long_transaction
@@ -18,14 +18,15 @@ _DOCUMENT = 20  # what a document counts for besides its words
 
 def build(url: str, job: str, threads: int, progress: Progress) -> IndexSummary:
     """Make a job searchable. Run again, it does what is left; other commands may go on meanwhile."""
-    began = time.monotonic()
+    began, documents, words = time.monotonic(), 0, 0
     with connect(url) as connection:
         index = tables.create(connection, job)
-        with long_transaction(connection):
-            left = index.execute(connection, "unindexed").fetchall()
-    words, documents = sum(size for _, size in left), sum(size > 0 for _, size in left)
-    if left:
-        _add(url, index, left, threads, lambda done: progress("Encoding", done, words))
+    left = _unindexed(url, index)
+    while left:  # a second pass finds what was missed while the job was redone
+        _add(url, index, left, threads, progress)
+        documents += sum(size > 0 for _, size in left)
+        words += sum(size for _, size in left)
+        left = [(id, size) for id, size in _unindexed(url, index) if size]
     progress("Indexing", 0, None)
     with connect(url) as connection:
         if not (home := index.execute(connection, "home").fetchone()):
@@ -33,8 +34,13 @@ def build(url: str, job: str, threads: int, progress: Progress) -> IndexSummary:
         tables.index_vectors(connection, home[0])
         [(passages,)] = index.execute(connection, "finish")
         if documents:
-            index.execute(connection, "vacuum")
+            tables.vacuum(connection, home[0])
     return IndexSummary(job, documents, words, passages, round(time.monotonic() - began, 2))
+
+
+def _unindexed(url: str, index: Index) -> list[tuple[int, int]]:
+    with connect(url) as connection, long_transaction(connection):
+        return index.execute(connection, "unindexed").fetchall()
 
 
 def _add(
@@ -42,7 +48,7 @@ def _add(
     index: Index,
     documents: Sequence[tuple[int, int]],
     threads: int,
-    report: Callable[[int], None],
+    progress: Progress,
 ) -> None:
     """Keep two batches under way, so that one is encoded while the other is read or written."""
     encoders, writers = ThreadPoolExecutor(threads), ThreadPoolExecutor(2)
@@ -54,12 +60,12 @@ def _add(
             updating.write(connection, index, prepared)
         return int(sum(sizes))
 
-    done = 0
-    report(done)
+    done, total = 0, sum(words for _, words in documents)
+    progress("Encoding", done, total)
     updating.encode(["The dog barked."])  # loads the encoder once, for all threads
     try:
         for words in writers.map(add, _batches(documents, _BATCH * threads)):
-            report(done := done + words)
+            progress("Encoding", done := done + words, total)
     finally:
         writers.shutdown(wait=False, cancel_futures=True)
         encoders.shutdown(cancel_futures=True)

@@ -80,7 +80,8 @@ def index_vectors(connection: Connection, job: int) -> None:
 
 def vacuum(connection: Connection, job: int) -> None:
     if index := find(connection, job):
-        index.execute(connection, "vacuum")
+        with suppress(psycopg.errors.QueryCanceled):  # no timeout can be lifted for VACUUM
+            index.execute(connection, "vacuum")
 
 
 def remove(connection: Connection, name: str) -> None:

@@ -85,6 +85,7 @@ def write(connection: Connection, index: Index, new: Prepared) -> None:
 
     A document that has changed since it was read is left out: what changed it has indexed it.
     """
+    index.execute(connection, "share_own_job")
     if not (row := index.execute(connection, "reserve", {"count": len(new.stems)}).fetchone()):
         return
     now = dict(_read(connection, index, "digests", list(new.digests)))

@@ -2,8 +2,8 @@
 -- its best `depth` passages and, if some are `allowed`, only those.
 -- `(x IN (SELECT ...)) IS TRUE` makes the planner hash the list once, whatever it guesses of its size.
 
--- A stem's postings are stored best first, and only its best `budget` are read. So a common word
--- costs little, and the BM25 that this gives may be too low.
+-- A stem's postings are stored best first, and only its best `budget`, or its best eighth, are read.
+-- So a common word costs little, and the BM25 that this gives may be too low.
 CREATE OR REPLACE FUNCTION senses._by_words(
     index senses.search_index, stems tsvector, depth bigint, allowed bigint[], budget bigint)
 RETURNS TABLE (id bigint, score bigint) LANGUAGE plpgsql STABLE PARALLEL SAFE
@@ -16,7 +16,7 @@ BEGIN
     RETURN QUERY
     SELECT posting >> 20, sum((weight * senses._impact(posting, mean_length))::integer)
     FROM (SELECT 1e5 * uses * senses._rarity(($1).passages, spread) * sign(p.count) AS weight,
-                 unnest(p.postings[:ceil(abs(p.count) * least(budget::float8 / spread, 1))]) AS posting
+                 unnest(p.postings[:ceil(abs(p.count) * least(greatest(budget::float8 / spread, 0.125), 1))]) AS posting
           FROM (SELECT lexeme, cardinality(positions) AS uses, senses._spread($1, lexeme) AS spread
                 FROM unnest(stems) OFFSET 0) term,
                LATERAL (SELECT count, postings FROM senses.search_posting s

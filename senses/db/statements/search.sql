@@ -48,6 +48,10 @@ FROM unnest(%b::integer[]) wanted, LATERAL (SELECT * FROM {documents} WHERE job 
 -- name: stems
 SELECT tsvectorsend(senses._stems(text)) FROM unnest(%b::text[]) text;
 
+-- name: share_own_job
+-- Updating the index's row would take this lock too, but in the opposite order to other commands.
+SELECT FROM senses.job WHERE id = (SELECT job FROM senses.search_index WHERE id = {index}) FOR KEY SHARE;
+
 -- name: reserve
 -- Writers take turns, by this row's lock. It gives the first of some new passages' ids.
 UPDATE senses.search_index SET last_passage = last_passage + %(count)s WHERE id = {index}
