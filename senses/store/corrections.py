@@ -2,9 +2,11 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from typing import IO, TYPE_CHECKING, Any
 
 from senses.corrections.results import Correction, Pin, UnsureUse
+from senses.db.connection import Connection, connect
 from senses.db.statements import statements
 from senses.errors import InputError
 from senses.runtime import folders
@@ -86,7 +88,7 @@ class Corrections(Loading):
             )
             for word, synset in pairs
         ]
-        with self.connection() as connection:
+        with self._own_connection() as connection:
             made = editing.apply(
                 connection,
                 self._lazily_derived(),
@@ -110,7 +112,7 @@ class Corrections(Loading):
 
         given = ids if isinstance(ids, Iterable) else [ids]
         wanted = [arguments.whole(id, "ids") for id in arguments.listed(given, "ids")]
-        with self.connection() as connection:
+        with self._own_connection() as connection:
             return editing.undo(
                 connection, self._lazily_derived(), arguments.text(job, "job"), wanted
             )
@@ -125,7 +127,7 @@ class Corrections(Loading):
         from senses.corrections import spreadsheets
 
         job, path = arguments.text(job, "job"), arguments.path(file, "file")
-        with self.connection() as connection:
+        with self._own_connection() as connection:
             requests = spreadsheets.read(connection, job, path, encoding)
         return self._apply(job, requests, force)
 
@@ -161,6 +163,11 @@ class Corrections(Loading):
         query = "SELECT * FROM senses.review(%s, %s, %s, %s, %s, %s)"
         return self._rows(UnsureUse, query, arguments.text(job, "job"), *page, *limits)
 
+    def _own_connection(self) -> AbstractContextManager[Connection]:
+        """Corrections wait for one another, which mustn't use up the pool."""
+        self._check()
+        return connect(self._database.url())
+
     def _lazily_derived(self) -> "Derived":
         return functools.cache(lambda: self._derived)
 
@@ -168,7 +175,7 @@ class Corrections(Loading):
         from senses.corrections import editing
 
         job = arguments.text(job, "job")
-        with self.connection() as connection:
+        with self._own_connection() as connection:
             return editing.apply(
                 connection, self._lazily_derived(), job, requests, force=bool(force)
             ).rows

@@ -8,10 +8,6 @@ WHERE job = %s AND (document = %s OR %s::text IS NULL) AND (state = 'lost' OR NO
 -- name: some
 SELECT * FROM senses.corrections WHERE job = %s AND id = ANY (%s::bigint[]);
 
--- name: read_committed
--- Whatever the server's default is: what is read after the lock must be the latest.
-SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
-
 -- name: lock
 -- The statements that follow fetch few rows by their keys, but their arrays hide that from the planner.
 SET LOCAL jit = off;
