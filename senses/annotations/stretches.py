@@ -92,5 +92,6 @@ def covered(starts: Array, ends: Array, marks: Array) -> Array:
 
 
 def in_order(*parts: Array) -> Array:
-    marks = np.concatenate(parts)
-    return np.asarray(marks[np.argsort(marks["start"], kind="stable")])
+    # NumPy joins and sorts plain bytes many times as quickly as records.
+    packed = np.concatenate([part.view(f"V{MARK.itemsize}") for part in parts])
+    return packed[np.argsort(packed.view(MARK)["start"], kind="stable")].view(MARK)

@@ -35,14 +35,13 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET jit = off AS $$
         SELECT s.synset, used.member, s.synset_name, s.lemma, sum(used.count) OVER (PARTITION BY s.lemma) AS uses
         FROM (SELECT synset, a.member, count(*) FROM sample, senses._annotation(detail) a GROUP BY 1, 2) used
         CROSS JOIN LATERAL (SELECT * FROM senses.sense WHERE synset = used.synset AND member = used.member OFFSET 0) s
-    ), done AS (
-        SELECT s.lemma, count(*)
-        FROM own, senses.correction c
-        CROSS JOIN LATERAL (SELECT id FROM senses.document
-                            WHERE shelf = own.shelf AND job = c.job AND name = c.document OFFSET 0) d
-        JOIN senses.displaced hidden ON (hidden.job, hidden.document, hidden.start_char) = (c.job, d.id, c.start_char)
-        JOIN senses.sense s ON s.synset = hidden.synset AND s.member = hidden.member
-        WHERE c.job = own.id AND NOT c.lost GROUP BY 1
+    ), done AS MATERIALIZED (
+        SELECT jsonb_object_agg(lemma, count) AS counts FROM (
+            SELECT s.lemma, count(*) FROM own JOIN senses.correction c ON c.job = own.id AND NOT c.lost,
+            LATERAL (SELECT id FROM senses.document WHERE shelf = own.shelf AND job = c.job AND name = c.document OFFSET 0) d,
+            LATERAL (SELECT lemma FROM senses.displaced JOIN senses.sense USING (synset, member)
+                     WHERE job = c.job AND document = d.id AND start_char = c.start_char OFFSET 0) s
+            GROUP BY 1) by_lemma
     ), unsure AS (
         SELECT u.document, u.start_char + a.start AS start_char, a.length, s.lemma, s.synset_name, s.uses, a.confidence,
                row_number() OVER (PARTITION BY s.lemma ORDER BY a.confidence, u.document, u.start_char, a.start) AS turn
@@ -50,7 +49,8 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 20 SET jit = off AS $$
         JOIN sense s ON s.synset = u.synset AND s.member = a.member
         WHERE a.confidence <= max_confidence AND senses._origin(u.detail) = 'method'
     ), page AS (
-        SELECT u.* FROM unsure u LEFT JOIN done USING (lemma) WHERE turn + coalesce(done.count, 0) <= per_word
+        SELECT u.* FROM unsure u, done
+        WHERE turn <= per_word AND turn + coalesce((done.counts -> lemma)::integer, 0) <= per_word
         ORDER BY uses DESC, lemma, turn LIMIT k OFFSET skip
     )
     SELECT $1, (SELECT name FROM senses.document d WHERE d.shelf = own.shelf AND d.job = own.id AND d.id = u.document),
