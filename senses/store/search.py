@@ -113,7 +113,7 @@ class Search(TextQueries, JobTasks):
         embedding = self.embed([query])[0].tolist()
         given: dict[str, Any] = {"query": query, "job": job, "k": k}
         given["embedding"] = arguments.vector(embedding, "embedding")
-        [baselines] = self._database.fetch(_SQL["baselines"], given, vectors=True)
+        baselines = [row[0] for row in self._database.fetch(_SQL["baselines"], given, vectors=True)]
         found = self.search_documents(query, job, k, embedding=embedding)
         return {
             "senses": [row.document for row in found],

@@ -124,21 +124,27 @@ SELECT name FROM senses.documents WHERE job = %s;
 -- name: baselines
 -- The best documents, each by its best passage: by BM25, by the encoder, and by the two together,
 -- each standardised over all passages and the encoder weighted 1.5. This reads every passage.
-WITH scored AS (
-    SELECT d.name, coalesce(w.score, 0) AS words, senses._cosine(p.embedding, %(embedding)s) AS vector
-    FROM senses._job_named(%(job)s) j CROSS JOIN senses._search_index(j) i
-    CROSS JOIN LATERAL (SELECT * FROM senses.search_passage WHERE index = i.id OFFSET 0) p
-    JOIN senses.document d ON d.shelf = j.shelf AND d.job = j.id AND d.id = p.document
-    LEFT JOIN (SELECT w.* FROM senses._search_index(senses._job_named(%(job)s)) i,
-                               senses._by_words(i, senses._stems(%(query)s), i.passages, NULL, i.passages) w OFFSET 0) w
-        ON w.id = p.id
+-- It has no joins, which the planner might misjudge.
+WITH scored AS MATERIALIZED (
+    SELECT max(document) AS document, sum(words) AS words, sum(vector) AS vector
+    FROM senses._search_index(senses._job_named(%(job)s)) i, LATERAL (
+        SELECT id, document, 0 AS words, senses._cosine(embedding, %(embedding)s) AS vector
+        FROM senses.search_passage WHERE index = i.id
+        UNION ALL
+        SELECT id, NULL, score, 0 FROM senses._by_words(i, senses._stems(%(query)s), i.passages, NULL, i.passages)
+        OFFSET 0) either
+    GROUP BY either.id
 ), spread AS (
     SELECT greatest(stddev_pop(words::float8), 1) AS words, greatest(stddev_pop(vector), 1e-9) AS vector FROM scored
 ), best AS (
-    SELECT name, max(s.words) AS words, max(s.vector) AS vector,
+    SELECT document, max(s.words) AS words, max(s.vector) AS vector,
            max(s.words / spread.words + 1.5 * s.vector / spread.vector) AS together
-    FROM scored s, spread GROUP BY name
+    FROM scored s, spread GROUP BY document
 )
-SELECT ARRAY(SELECT name FROM best WHERE words > 0 ORDER BY words DESC, name LIMIT %(k)s),
-       ARRAY(SELECT name FROM best ORDER BY vector DESC, name LIMIT %(k)s),
-       ARRAY(SELECT name FROM best ORDER BY together DESC, name LIMIT %(k)s);
+SELECT ARRAY(SELECT (SELECT name FROM senses.document WHERE shelf = j.shelf AND job = j.id AND id = wanted)
+             FROM unnest(ranking.documents) WITH ORDINALITY listed (wanted, place) ORDER BY place)
+FROM senses._job_named(%(job)s) j, (VALUES
+    (1, ARRAY(SELECT document FROM best WHERE words > 0 ORDER BY words DESC, document LIMIT %(k)s)),
+    (2, ARRAY(SELECT document FROM best ORDER BY vector DESC, document LIMIT %(k)s)),
+    (3, ARRAY(SELECT document FROM best ORDER BY together DESC, document LIMIT %(k)s))) ranking (number, documents)
+ORDER BY number;
