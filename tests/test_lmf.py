@@ -44,7 +44,6 @@ def downloaded(server, tmp_path_factory):
     with database(server) as url, Store(url) as store:
         with pytest.MonkeyPatch.context() as patch, oewn_server(folder, patch):
             assert store.load_wordnet("oewn2999").changed
-        assert not store.load_wordnet(source=folder / "wordnet.xml.gz").changed
         yield store
 
 
@@ -191,6 +190,14 @@ def test_a_wrong_edition_or_file_is_refused(tiny, tmp_path):
     ]:
         with pytest.raises(InputError, match=message):
             tiny.load_wordnet(edition, source=source)
+
+
+def test_a_changed_file_is_not_taken_for_the_loaded_one(downloaded, tmp_path):
+    file = tiny_wordnet.write_lmf(tmp_path / "edited.xml", "oewn", "2999")
+    assert not downloaded.load_wordnet(source=file).changed
+    file.write_text(file.read_text().replace("barks", "growls"))
+    with pytest.raises(InputError, match="another WordNet oewn2999"):
+        downloaded.load_wordnet(source=file)
 
 
 def test_ids_follow_sense_keys_into_another_edition():

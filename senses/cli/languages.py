@@ -55,14 +55,11 @@ def languages(
         for code in remove or ():
             store.remove_language(code)
             say(f"Removed {code}.")
+        if remove and not lang and not as_json:
+            return None
         if lang is None:
             columns = "lang words synsets licence wordnet"
-            rows = store.languages()
-            return (
-                print_table(rows, columns, as_json=as_json)
-                if rows or as_json or not remove
-                else None
-            )
+            return print_table(store.languages(), columns, as_json=as_json)
         found = store.language(lang)
     if as_json:
         return print_json(found)

@@ -50,7 +50,7 @@ def load_wordnet(
         schema.upgrade(database)
         url = database.url()
         with connect(url) as connection, long_transaction(connection):
-            if changed := _is_empty(connection, edition):
+            if changed := _is_empty(connection, edition, wordnet):
                 progress("Fetching WordNet and the encoder", 0, None)
                 compiling = pool.submit(encoder.compiled)
                 source = source or _downloaded(edition or "3.0")
@@ -95,7 +95,7 @@ def _downloaded(edition: str) -> Path:
     return sources.edition_folder(edition) if edition in sources.EDITIONS else oewn.file(edition)
 
 
-def _is_empty(connection: Connection, edition: str | None) -> bool:
+def _is_empty(connection: Connection, edition: str | None, read: WordNet | None) -> bool:
     """Wait for any other load, and refuse a second edition."""
     connection.execute(_SQL["lock"], [_LOAD_LOCK])
     loaded = connection.execute(_SQL["edition"]).fetchone()
@@ -103,6 +103,11 @@ def _is_empty(connection: Connection, edition: str | None) -> bool:
         raise InputError(
             f"This store holds WordNet {loaded[0]}, and a store holds one edition. "
             f"Load {edition} into another database, or another SENSES_HOME."
+        )
+    if loaded and read and read.digest != loaded[1]:
+        raise InputError(
+            f"This store holds another WordNet {edition} than this file does, and its wordnet can't be "
+            "changed. Load the file into another database, or add words with `senses lexicon add`."
         )
     return not loaded
 

@@ -53,6 +53,8 @@ def _with_usual_header(lines: Iterator[str], path: Path) -> Iterator[str]:
     if not (root := _ROOT.search(opening)):
         raise InputError(f"{path} is no WN-LMF file: it doesn't open with <LexicalResource>.")
     prolog = opening[: root.start()]
+    if "<!ENTITY" in prolog:
+        raise InputError(f"{path} declares XML entities of its own, which `wn` can't read.")
     version = named[1] if (named := _VERSION.search(prolog)) else max(lmf.SUPPORTED_VERSIONS)
     if version not in lmf.SUPPORTED_VERSIONS:
         raise InputError(f"{path} is in WN-LMF {version}. Upgrade the package `wn` to read it.")

@@ -1,6 +1,7 @@
 """Reading an English wordnet in WN-LMF into the same records as WordNet's own files give."""
 
 import hashlib
+import json
 import logging
 import re
 from collections import defaultdict
@@ -48,17 +49,17 @@ def read_lmf(file: Path, edition: str | None) -> WordNet:
     grouped = _by_synset(members, synsets)
     records = list(_records(synsets, grouped, ranked))
     numbers = ((interlingual_number(synset), i) for i, synset in enumerate(synsets))
-    with file.open("rb") as content:
-        digest = hashlib.file_digest(content, "sha256")
-    digest.update(lexicon["id"].encode() + lexicon["version"].encode())
+    senses = list(lmf_senses.senses(grouped, [one.lexname for one in records], ranked, counts))
+    links = relations(lexicon, synsets, members, file)
+    exceptions = {pos: _exceptions(lexicon, pos, inherited.get(pos, {})) for pos in _CLASSES}
     return WordNet(
         edition_name(lexicon),
-        digest.hexdigest(),
+        hashlib.sha256(json.dumps([records, senses, links, exceptions]).encode()).hexdigest(),
         records,
-        list(lmf_senses.senses(grouped, [record.lexname for record in records], ranked, counts)),
-        relations(lexicon, synsets, members, file),
+        senses,
+        links,
         {pos: sorted(lemma for lemma, own in ranked if own == pos) for pos in _CLASSES},
-        {pos: _exceptions(lexicon, pos, inherited.get(pos, {})) for pos in _CLASSES},
+        exceptions,
         interlingual_ids={number: i for number, i in numbers if number},
         aliases={synset["id"].lower(): i for i, synset in enumerate(synsets)},
     )

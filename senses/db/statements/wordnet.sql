@@ -4,7 +4,7 @@
 SELECT pg_advisory_xact_lock(%s);
 
 -- name: edition
-SELECT edition FROM senses.wordnet;
+SELECT edition, digest FROM senses.wordnet;
 
 -- name: summary
 SELECT edition, class_bounds[5], (SELECT count(*) FROM senses.sense WHERE lexicon IS NULL) FROM senses.wordnet;
