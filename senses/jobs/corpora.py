@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from senses.corpus import decoding
+from senses.corpus import decoding, frames
 from senses.corpus.documents import BadRecord, Document, Failure, ReadOptions
 from senses.corpus.files import Files, printable
 from senses.errors import InputError
@@ -43,9 +43,11 @@ def name_of(path: Path) -> str:
 
 
 def from_any(corpus: Any, options: ReadOptions) -> Corpus:
-    """Take a path, several paths, or documents."""
+    """Take a path, several paths, a data frame, or documents."""
     if isinstance(corpus, str | Path):
         return from_paths([corpus], options)
+    if frames.is_frame(corpus):
+        return Corpus(frames.read(corpus, options), "documents", [], {}, frames.size(corpus))
     items = iter(corpus)
     head = list(islice(items, 1))
     if head and isinstance(head[0], str | Path):
