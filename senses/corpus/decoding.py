@@ -97,11 +97,11 @@ class Text:
         """The first part, which can be looked at without waiting."""
         self._source, self._encoding = source, encoding
 
-    def blocks(self) -> Iterator[str]:
-        """Yield whole lines, many at a time unless the stream is live."""
+    def blocks(self, longest: int = LONGEST_DOCUMENT + 1) -> Iterator[str]:
+        """Yield whole lines, many at a time unless the stream is live; one over `longest` in parts."""
         stream = io.TextIOWrapper(self._source.stream(), self._encoding, _MARKING, newline="")
         size = 0 if self.is_live else BLOCK
-        while block := stream.read(size) + stream.readline(LONGEST_DOCUMENT + 1):
+        while block := stream.read(size) + stream.readline(longest):
             check_length(len(block))
             if "\ufeff" in block:  # files that were joined have several byte order marks
                 block = block.removeprefix("\ufeff").replace("\n\ufeff", "\n")
