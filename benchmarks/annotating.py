@@ -118,8 +118,12 @@ def shapes(bench):
         (folder / f"{number}.txt").write_text(text[number * 2000 : (number + 1) * 2000])
     dump = bz2.decompress((SHARED / "wikipedia/enwiki-dump-sample.xml.bz2").read_bytes()).decode()
     head, pages = dump.removesuffix("\n").removesuffix("</mediawiki>").split("<page>", 1)
-    copies = "".join(f"<page>{pages}".replace("<title>", f"<title>{i} ") for i in range(4))
-    (scratch / "dump.xml.bz2").write_bytes(bz2.compress(f"{head}{copies}</mediawiki>".encode()))
+    # A stream a copy, as in Wikipedia's multistream dumps. In fewer, starting up is half the time.
+    copies = [f"<page>{pages}".replace("<title>", f"<title>{i} ") for i in range(24)]
+    streams = workers.thread_map(
+        lambda xml: bz2.compress(xml.encode()), [head, *copies, "</mediawiki>"]
+    )
+    (scratch / "dump.xml.bz2").write_bytes(b"".join(streams))
     for label, corpus, options in [
         ("A million one-line documents", scratch / "lines.txt", ["--format", "lines"]),
         ("50,000 small files", scratch / "small", []),

@@ -7,14 +7,15 @@ import json
 import re
 from pathlib import Path
 
+import pandas
 import pyarrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from senses import Document
-from senses.corpus import formats
+from senses import Document, InputError
+from senses.corpus import formats, frames
 from senses.corpus.documents import Failure, ReadOptions
 from tests.reading import TEXT, read
 
@@ -220,3 +221,20 @@ def test_broken_records_are_failures_with_file_line_and_cause(write, tmp_path):
         *[("a.jsonl", 2), ("a.jsonl", 3), ("a.jsonl", 4), ("b.csv", 3), ("b.csv", 4)],
         *[("c.bin", None), ("d.pdf", None), ("e.txt", 1), ("e.txt", 6), ("f.txt", None)],
     ]
+
+
+def test_a_data_frame_is_read_as_a_table_and_left_alone():
+    frame = pandas.DataFrame(
+        {
+            "id": [7, 8, None],
+            "body": [{"en": "An owl."}, {"en": None}, {"en": "A fox."}],
+            "stars": [None, 2, 3],
+        }
+    )
+    for given in (frame, frame.set_index("id")):
+        owl, failure, fox = frames.read(given, ReadOptions(text_field="body.en"))
+        assert owl[:3] == ("7", "An owl.", {"body": {}, "stars": None})
+        assert failure == ("data frame", 2, "has no text (id 8)")
+        assert fox[:2] == ("", "A fox.")  # its content will name it
+    with pytest.raises(InputError, match="several columns called 'id'"):
+        frames.read(frame[["id", "id"]], ReadOptions())
