@@ -69,7 +69,7 @@ def test_words_senses_and_meaning_each_find_a_document(tiny):
         alone = "SELECT document, why FROM senses.search_documents(%s, 'notes')"
         assert rows(tiny, alone, query)[0] == (document, why)
     assert best.matches == [
-        {"word": "terriers", "start_char": 4, "synset": "terrier.n.01", "query_synset": "animal.n.01"}
+        {"word": "terriers", "start_char": 4, "synset": "terrier.n.01", "query_synset": "animal.n.01", "relation": "below"}
     ]  # fmt: skip
     best = tiny.search_documents("debt repayment", "notes")[0]
     assert (best.document, best.why) == ("loan", "close in meaning")

@@ -18,6 +18,7 @@ class SenseMatch(TypedDict):
     start_char: int  # in the document
     synset: str
     query_synset: str
+    relation: str  # "same", "below", or "related" if a close sense of the word is either
 
 
 class SearchResult(NamedTuple):

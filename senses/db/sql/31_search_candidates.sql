@@ -1,5 +1,5 @@
--- Three ways to the passages that may answer a query: by words, by vectors and by senses. Each gives
--- its best `depth` passages and, if some are `allowed`, only those.
+-- The passages that may answer a query by its words, and by its vector; and the filters. Each way
+-- gives its best `depth` passages and, if some are `allowed`, only those.
 -- `(x IN (SELECT ...)) IS TRUE` makes the planner hash the list once, whatever it guesses of its size.
 
 -- A stem's postings are stored best first, and only its best `budget`, or its best eighth, are read.
@@ -36,69 +36,6 @@ BEGIN
         CASE WHEN allowed IS NULL THEN 'ORDER BY embedding OPERATOR(pgvector.<#>) $1'
              ELSE 'WHERE id = ANY ($3) ORDER BY (embedding OPERATOR(pgvector.<#>) $1) + 0' END)
     USING direction, depth, allowed;
-END $$;
-
--- What a query's words may mean. `place` tells its words apart. A word's `weight` is the square of its
--- share of the query, times its sense's likelihood beside the likeliest: senses decide a query that
--- names a category, and add little to a long one. `family` is the sense and what lies below it, unless
--- that is too much to be worth reading for one word of many.
-DROP TYPE IF EXISTS senses._query_sense CASCADE;
-CREATE TYPE senses._query_sense AS (place integer, synset integer, weight float8, family integer[]);
-
-CREATE OR REPLACE FUNCTION senses._senses_sought(forms text[], shares float8[], direction pgvector.halfvec)
-RETURNS senses._query_sense[] LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
-BEGIN
-    RETURN ARRAY(
-        SELECT (w.place, s.id, w.share ^ 2 * exp(s.weight),
-                (SELECT CASE WHEN cardinality(descendants) <= 15000 * w.share THEN id || descendants ELSE ARRAY[id] END
-                 FROM senses.synset WHERE id = s.id))::senses._query_sense
-        FROM unnest(forms, shares) WITH ORDINALITY w (form, share, place),
-             LATERAL (SELECT * FROM senses._weighted_senses(w.form, NULL, direction::pgvector.vector)
-                      WHERE weight > ln(0.3) ORDER BY weight DESC, id LIMIT greatest(3 * w.share, 1)) s);
-END $$;
-
--- A sense that the job uses all over is left to the vectors, whose best passages will then have it.
-CREATE OR REPLACE FUNCTION senses._by_senses(
-    index senses.search_index, sought senses._query_sense[], depth bigint, allowed bigint[])
-RETURNS SETOF bigint LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
-DECLARE
-    rare integer[] := ARRAY(
-        SELECT unnest(used.synsets) FROM unnest(sought) s,
-               LATERAL (SELECT array_agg(c.synset) AS synsets, sum(c.count) AS uses FROM senses._count_changes c
-                        WHERE c.job = ($1).job AND c.synset = ANY (s.family)) used
-        WHERE used.uses <= 10 * depth);
-BEGIN
-    IF rare <> '{}' THEN
-        RETURN QUERY
-        SELECT p.id FROM senses._uses(ARRAY[($1).job], rare, 0) u,
-             LATERAL (SELECT id FROM senses.search_passage s
-                      WHERE s.index = ($1).id AND document = u.document AND start_char <= u.start_char
-                      ORDER BY start_char DESC LIMIT 1) p
-        WHERE allowed IS NULL OR p.id IN (SELECT unnest(allowed))
-        GROUP BY p.id ORDER BY sum(coalesce(u.confidence, 1)) DESC, p.id LIMIT depth;
-    END IF;
-END $$;
-
--- The annotations of some passages that have a sought sense, or one below it.
-CREATE OR REPLACE FUNCTION senses._sense_matches(
-    job senses.job, sought senses._query_sense[], documents integer[], starts integer[], ends integer[])
-RETURNS TABLE (passage bigint, place integer, query_synset integer, weight float8, synset integer,
-    start_char integer, length integer, confidence float8)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan
-SET enable_seqscan = off SET enable_nestloop = off SET enable_mergejoin = off SET jit = off AS $$
-BEGIN
-    RETURN QUERY
-    SELECT used.number, s.place, s.synset, s.weight, used.id, used.row_start + a.start, a.length, coalesce(a.confidence, 1)
-    FROM (SELECT w.*, p.start_char AS row_start, unnest(p.synsets) AS id, unnest(p.details) AS detail
-          FROM unnest(documents, starts, ends) WITH ORDINALITY w (document, first, after, number),
-               LATERAL (SELECT * FROM senses.passage r
-                        WHERE r.shelf = ($1).shelf AND r.job = ($1).id AND r.document = w.document
-                          AND r.start_char > w.first - 2048 AND r.start_char < w.after
-                          AND r.start_char + octet_length(r.text) > w.first OFFSET 0) p) used
-    JOIN (SELECT q.place, q.synset, q.weight, unnest(q.family) AS id FROM unnest(sought) q) s USING (id),
-         senses._annotation(used.detail) a
-    WHERE used.row_start + a.start BETWEEN used.first AND used.after - 1;
 END $$;
 
 -- Those of some documents whose metadata passes a filter, and which use one of some synsets.

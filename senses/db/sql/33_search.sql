@@ -25,7 +25,7 @@ RETURNS TABLE (id bigint, document integer, score float8, passed bigint) LANGUAG
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_nestloop = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
-    telling senses._query_sense[] := ARRAY(SELECT s FROM unnest(sought) s WHERE s.weight > 0.1);
+    telling senses._query_sense[] := ARRAY(SELECT s FROM unnest(sought) s WHERE senses._is_telling(s.weight));
     sensed bigint[] := ARRAY(SELECT senses._by_senses(index, telling, depth, allowed));
     candidates bigint[] := ARRAY(
         SELECT senses._by_vectors(index, direction, 2 * depth, allowed)
@@ -103,14 +103,17 @@ BEGIN
         SELECT DISTINCT ON (passage, m.start_char) passage, m.start_char,
                (SELECT substr(text, m.start_char - f.start_char + 1, m.length) FROM found f WHERE f.passage = m.passage) AS word,
                (SELECT name FROM senses.synset WHERE id = m.synset) AS synset,
-               (SELECT name FROM senses.synset WHERE id = m.query_synset) AS query_synset
+               (SELECT name FROM senses.synset WHERE id = m.query_synset) AS query_synset,
+               CASE WHEN m.is_twin THEN 'related' WHEN m.synset = m.query_synset THEN 'same' ELSE 'below' END AS relation
         FROM (SELECT array_agg(document) documents, array_agg(start_char) starts, array_agg(end_char) ends FROM found) f,
              senses._sense_matches($1, sought, documents, starts, ends) m
-        ORDER BY passage, m.start_char, m.weight DESC
+        ORDER BY passage, m.start_char, m.is_twin, m.weight DESC
     ), by_senses AS MATERIALIZED (
         SELECT passage, jsonb_agg(to_jsonb(match) - 'passage' ORDER BY start_char) AS matches,
-               array_agg(DISTINCT format('"%s" %s %s', regexp_replace(word, '\s+', ' ', 'g'),
-                                         CASE WHEN synset = query_synset THEN 'means' ELSE 'is below' END, query_synset))
+               array_agg(DISTINCT format(
+                   CASE relation WHEN 'same' THEN '"%s" means %s' WHEN 'below' THEN '"%s" is below %s'
+                                 ELSE '"%s" is below %s in a related sense' END,
+                   regexp_replace(word, '\s+', ' ', 'g'), query_synset))
                    FILTER (WHERE NOT tsvector_to_array(senses._stems(word)) <@ asked) AS reasons
         FROM match GROUP BY passage
     )
@@ -152,7 +155,7 @@ BEGIN
     IF direction IS NULL OR query IS NULL OR k = 0 THEN
         RETURN;
     END IF;
-    sought := senses._senses_sought(forms, shares, direction);
+    sought := senses._senses_sought(job.id, forms, shares, direction, 10 * depth);
     -- The filters are first tried on the candidates. If they pass too few, candidates are drawn from
     -- the documents that they allow. If a few long documents hold them all, more are drawn.
     LOOP
