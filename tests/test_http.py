@@ -11,6 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import psycopg
 import pytest
+import schemathesis
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+from schemathesis import GenerationMode
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from senses import Document, Store
 from senses.web.settings import LARGEST_BATCH, LARGEST_BODY, LONGEST_STRETCH, MOST_AT_ONCE
@@ -37,6 +43,8 @@ def own(url):
     ]
     with Store(url) as store:
         store.annotate(documents, "fast", job="pets/all")
+        store.annotate(documents[:2], "fast", job="examples")
+        store.index("examples")
         yield store
 
 
@@ -103,20 +111,18 @@ def test_words_singly_and_in_batches(client, own):
 
 def test_reading_a_job(client, own):
     job = "pets/all"
-    assert [get(client, "jobs/pets%2Fall")] == get(client, "jobs")
+    assert [get(client, "jobs/pets%2Fall")] == get(client, "jobs")[:1]
     first, second = get(client, "documents", job=job, k=2)
     assert (first["name"], first["metadata"]["id"]) == ("a/../b?.txt", 10**30)
     assert [row["name"] for row in get(client, "documents", job=job, after="banks")] == ["long"]
     whole = get(client, "document", job=job, document=first["name"])
     assert whole["text"] == "The dog chased a cat."
     assert whole["annotations"] == records(own.annotations(job, first["name"]))
-    found = get(client, "find_documents", synset="dog.n.01", metadata='{"year": 1990}')
+    found = get(client, "find_documents", synset="dog.n.01", job=job, metadata='{"year": 1990}')
     assert [row["document"] for row in found] == [first["name"]]
     lines = get(client, "concordance", synset="dog.n.01", job=job, k=3, skip=1, below=True)
     assert lines == records(own.concordance("dog.n.01", job, k=3, skip=1, below=True))
-    counts = (
-        "SELECT synset, count FROM senses.sense_counts WHERE synset ~ '[.]v[.]' ORDER BY 2 DESC"
-    )
+    counts = "SELECT synset, count FROM senses.sense_counts WHERE job = 'pets/all' AND synset ~ '[.]v[.]' ORDER BY 2 DESC"
     commonest = get(client, "sense_counts", job=job, k=1, pos="v")
     assert [tuple(row.values()) for row in commonest] == rows(own, counts)[:1]
     assert second["opening"] == "The bank lends money. A terrier barked."
@@ -132,6 +138,63 @@ def test_a_long_document_is_read_in_stretches(client, own):
         within = [row for row in annotations if start <= row.start_char and row.end_char <= end]
         assert (part["text"], part["length"]) == (text[start:end], len(text))
         assert part["annotations"] == records(within)
+
+
+def test_search_and_analysis(client, own):
+    found = records(own.search_documents("dogs", "examples", metadata={"year": 2000}))
+    assert [row["document"] for row in found] == ["banks"]
+    assert get(client, "search", query="dogs", job="examples", metadata='{"year": 2000}') == found
+    assert post(client, "search", queries=["dogs"], job="examples", metadata={"year": 2000}) == [
+        found
+    ]
+    assert get(client, "search", query="it barks", k=2) == records(own.search("it barks", 2))
+    dog = {"synset": "dog.n.01", "job": "examples"}
+    assert get(client, "collocates", **dog) == records(own.collocates(**dog)) != []
+    assert [row["count"] for row in get(client, "trend", by="year", **dog)] == [1, 1]
+    compared = own.compare("examples", "pets/all", k=3)
+    assert get(client, "compare", job_a="examples", job_b="pets/all", k=3) == records(compared)
+
+
+def test_only_edit_allows_changes(client, own):
+    use = {"document": "banks", "start_char": 4, "synset": None}
+    edits = {
+        "corrections": {"job": "examples", "corrections": [use]},
+        "pins": {"job": "examples", "pins": [{"word": "cat", "synset": None}]},
+        "undo": {"job": "examples", "ids": [1]},
+        "senses": {"senses": [{"lemma": "pooch", "synset": "dog.n.01"}]},
+    }
+    for name, body in edits.items():
+        assert refusal(client.post(f"/v1/{name}", json=body)) == 403
+    assert get(client, "corrections", job="examples") == own.lookup("pooch") == []
+    with served(own, edit=True) as editor:
+        made = post(editor, "corrections", **edits["corrections"]) + post(
+            editor, "pins", **edits["pins"]
+        )
+        assert [row.word for row in own.corrections("examples")] == ["bank", "cat"]
+        post(editor, "undo", job="examples", ids=[row["id"] for row in made])
+        assert own.corrections("examples") == []
+        assert refusal(editor.post("/v1/senses", json={"senses": "words.csv"})) == 422
+
+
+def test_answers_keep_to_the_openapi_description(client):
+    """Schemathesis makes up valid and invalid requests for every operation."""
+    schema = schemathesis.openapi.from_dict(client.get("/openapi.json").json())
+    checks = [not_a_server_error, status_code_conformance, response_schema_conformance]
+
+    def ask(case):
+        if isinstance(case.body, dict) and case.body.get("method") == "accurate":
+            case.body["method"] = "fast"  # which downloads nothing
+        case.call_and_validate(base_url=str(client.base_url), checks=checks)
+
+    def run(cases, count):
+        settings(max_examples=count, phases=[Phase.generate])(
+            given(cases)(lambda case: ask(case))
+        )()
+
+    for operation in (result.ok() for result in schema.get_all_operations()):
+        run(st.one_of(operation.as_strategy(generation_mode=mode) for mode in GenerationMode), 8)
+        for example in operation.get_strategies_from_examples():
+            run(example, 1)
 
 
 @pytest.mark.parametrize(
