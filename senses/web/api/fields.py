@@ -26,6 +26,9 @@ SynsetName = Annotated[str, Field(max_length=1000, examples=["dog.n.01"])]
 JobName = Annotated[str, Field(max_length=1000, examples=["examples"])]
 DocumentName = Annotated[str, Field(max_length=LONGEST_CONTEXT, examples=["river.txt"])]
 Name = Annotated[str, Field(max_length=1000)]
+Language = Annotated[
+    str | None, Field(max_length=100, description="A loaded language, such as ita, for the words.")
+]
 Rows = Annotated[int, Field(ge=0, le=MOST_ROWS, description="How many rows.")]
 Place = Annotated[int, Field(ge=0, le=2_000_000_000)]
 Confidence = Annotated[float, Field(ge=0, le=1)]

@@ -15,6 +15,7 @@ from senses.web.api.fields import (
     DocumentName,
     Filter,
     JobName,
+    Language,
     Place,
     Pos,
     Rows,
@@ -111,10 +112,13 @@ def find_documents(
     match_all: bool = False,
     metadata: Filter = None,
     below: bool = True,
+    lang: Language = None,
 ) -> Json:
     """Rank the documents that use any or all of some synsets, or what lies below them."""
     return Json(
-        store.find_documents(synset, job, k=k, match_all=match_all, metadata=metadata, below=below)
+        store.find_documents(
+            synset, job, k=k, match_all=match_all, metadata=metadata, below=below, lang=lang
+        )
     )
 
 

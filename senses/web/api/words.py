@@ -11,6 +11,7 @@ from senses.web.api.answers import Json, shape
 from senses.web.api.fields import (
     Batch,
     Body,
+    Language,
     Name,
     Pos,
     Rows,
@@ -26,6 +27,7 @@ router = APIRouter(tags=["Words"])
 class LookupRequest(Body):
     words: Batch[Word]
     pos: Pos | None = None
+    lang: Language = None
 
 
 class SimilarityRequest(Body):
@@ -34,6 +36,8 @@ class SimilarityRequest(Body):
     ]
     measure: Name = "hybrid"
     model: Name = "default"
+    lang: Language = None
+    lang_b: Language = None
 
 
 class NearestRequest(Body):
@@ -60,30 +64,37 @@ class Description(NamedTuple):
 
 
 @router.get("/lookup", response_model=shape(list[WordSense]))
-def lookup(store: TheStore, word: Word, pos: Pos | None = None) -> Json:
+def lookup(store: TheStore, word: Word, pos: Pos | None = None, lang: Language = None) -> Json:
     """List the senses of a word or a phrase, inflected or not."""
-    return Json(store.lookup(word, pos=pos))
+    return Json(store.lookup(word, pos=pos, lang=lang))
 
 
 @router.post("/lookup", response_model=shape(list[list[WordSense]]))
 def lookup_many(body: LookupRequest, store: TheStore) -> Json:
     """List the senses of each of some words."""
-    return Json([store.lookup(word, pos=body.pos) for word in body.words])
+    return Json([store.lookup(word, pos=body.pos, lang=body.lang) for word in body.words])
 
 
 @router.get("/similarity", response_model=shape(Similarity))
 def similarity(
-    store: TheStore, a: Word, b: SynsetName, measure: Name = "hybrid", model: Name = "default"
+    store: TheStore,
+    a: Word,
+    b: Word,
+    measure: Name = "hybrid",
+    model: Name = "default",
+    lang: Language = None,
+    lang_b: Language = None,
 ) -> Json:
     """Score two words or synsets. The score is null where the measure is undefined for them."""
-    return Json(Similarity(a, b, measure, store.word_similarity(a, b, measure, model)))
+    score = store.word_similarity(a, b, measure, model, lang=lang, lang_b=lang_b)
+    return Json(Similarity(a, b, measure, score))
 
 
 @router.post("/similarity", response_model=list[float | None])
 def similarity_many(body: SimilarityRequest, store: TheStore) -> Json:
     """Score each of some pairs of words or synsets."""
     pairs = [(a, b) for a, b in body.pairs]
-    return Json(store.word_similarities(pairs, body.measure, body.model))
+    return Json(store.word_similarities(pairs, **body.model_dump(exclude={"pairs"})))
 
 
 @router.get("/nearest", response_model=shape(list[Neighbour]))

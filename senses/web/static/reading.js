@@ -120,4 +120,4 @@ document.addEventListener("keydown", async (event) => {
 });
 
 card.addEventListener("toggle", () => reading.word && placeCard(reading.word), true);
-makeTabStop(document.getElementById("here") ?? document.querySelector(".word[data-synset], .word"));
+makeTabStop(["#here", ".word[data-synset]", ".word"].map((kind) => document.querySelector(kind)).find(Boolean));
