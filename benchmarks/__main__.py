@@ -6,6 +6,7 @@ from pathlib import Path
 
 from benchmarks import (
     accuracy,
+    analysis,
     annotating,
     correcting,
     following,
@@ -17,6 +18,7 @@ from benchmarks import (
     serving,
     starting,
     vectors,
+    web,
 )
 from benchmarks.measuring import PREFIX, SHARED, Bench
 from senses import Store
@@ -38,6 +40,8 @@ SECTIONS = {
     "corrections": correcting.both,
     "following": following.trickle,
     "languages": languages.other_languages,
+    "http": web.http,
+    "analysis": analysis.collocates_and_trends,
     "growth": growth.tenfold,
     "vectors": vectors.load_and_train,
     "google-news": vectors.three_million_words,
