@@ -35,6 +35,13 @@ def test_a_table_as_people_save_it(tmp_path, name, text, encoding):
     assert as_stored(read(tmp_path / name)) == EXPECTED
 
 
+def test_numbers_and_dates_that_stay_text_are_reported(tmp_path, caplog):
+    table = "file,year,read,title\na,1811,3/4/2020,Emma\nb,1815,3/5/2020,1984\nc,c. 1820,,Tess"
+    (tmp_path / "a.csv").write_text(table)
+    assert read(tmp_path / "a.csv").rows["c"]["year"] == "c. 1820"
+    assert [record.args for record in caplog.records] == [("year", "c. 1820"), ("read", "3/4/2020")]
+
+
 def test_a_spreadsheet(tmp_path):
     book = openpyxl.Workbook()
     for row in [["read", "ticket"], [datetime.datetime(2020, 3, 4), 17]]:

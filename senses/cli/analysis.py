@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
-from senses.cli.filters import Below, Confidence, Where, metadata_filter
+from senses.cli.filters import Below, Confidence, Where, explain_nothing, metadata_filter
 from senses.cli.output import harmless, print_json, print_table, say
 from senses.errors import InputError
 
@@ -66,8 +66,7 @@ def collocates(
             usual = f"Collocates of {synset}{' and what lies below it' * below}"
             store.plot(rows, plot, title=usual if title is None else title, measure=measure)
     print_table(rows, "synset count log_dice log_likelihood definition", as_json=as_json)
-    if not rows and not below:
-        say("With --below, the uses of what lies below the synset count too.")
+    explain_nothing(rows, None, below=below)
 
 
 @app.command()
@@ -104,6 +103,11 @@ def trend(
     """Follow synsets, or the senses of a word, over the values of a metadata field."""
     if bool(synsets) == bool(word):
         raise InputError("Name some synsets, or else give --word WORD.")
+    if plain := next((name for name in synsets or [] if name.isalpha()), None):
+        raise InputError(
+            f"{plain!r} is a word. Give one of the synsets that `senses lookup {plain}` lists, or "
+            f"pass --word {plain} to see how its senses share its uses."
+        )
     if (word and not below) or (pos and not word):
         raise InputError("--exact goes with synsets, and --pos with --word.")
     options: dict[str, Any] = {

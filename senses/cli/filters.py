@@ -1,9 +1,11 @@
 """The options that choose a job's documents and annotations."""
 
+from collections.abc import Sized
 from typing import Annotated, Any
 
 from typer import Option
 
+from senses.cli.output import say
 from senses.errors import InputError
 
 Confidence = Annotated[float, Option(min=0, max=1, help="Leave out less certain annotations.")]
@@ -36,6 +38,32 @@ def metadata_filter(*conditions: list[str] | None) -> dict[str, Any] | None:
             raise InputError(f"Filter {twice[0]!r} either for both sides or for each side.")
         result |= {field: some[0] if len(some) == 1 else some for field, some in values.items()}
     return result or None
+
+
+def explain_nothing(rows: Sized, where: list[str] | None, *, below: bool = True) -> None:
+    """Point to the likely causes of an empty result."""
+    if not rows and where:
+        say("A filter must match exactly, capitals too. `senses metadata JOB` lists the fields.")
+    if not rows and not below:
+        say("With --below, the uses of what lies below the synset count too.")
+
+
+def described(condition: str) -> str:
+    """Put a condition's values in words: year=1800..1849 becomes 1800–1849."""
+    return ", ".join(map(_in_words, _parsed(condition).values()))
+
+
+def _in_words(value: Any) -> str:
+    match value:
+        case {"from": low, "to": high}:
+            return f"{low}–{high}"
+        case {"from": low}:
+            return f"from {low}"
+        case {"to": high}:
+            return f"up to {high}"
+        case list():
+            return ", ".join(map(_in_words, value))
+    return str(value)
 
 
 def _parsed(condition: str) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from senses.cli import app as shared
 from senses.cli.analysis import Plot, Title
 from senses.cli.app import app, open_store
-from senses.cli.filters import Below, Confidence, Where, metadata_filter, where_option
+from senses.cli.filters import Below, Confidence, Where, described, explain_nothing, metadata_filter, where_option
 from senses.cli.languages import Lang
 from senses.cli.output import print_json, print_table, say
 from senses.errors import InputError
@@ -51,6 +51,7 @@ def concordance(
     print_table(rows[:k], columns, as_json=as_json, right="before")
     if len(rows) > k:
         say(f"There are more: raise -k, or pass --skip {skip + k}.")
+    explain_nothing(rows, where, below=below)
 
 
 @app.command()
@@ -94,6 +95,7 @@ def passages(
     else:
         pages.print_passages(rows)
         say(f"Found {len(rows):,}." if rows else "Nothing found.")
+    explain_nothing(rows, where)
 
 
 @app.command()
@@ -136,9 +138,8 @@ def find(
             below=below,
             lang=lang,
         )
-    return print_table(
-        rows, ("" if job else "job ") + "document score hits snippet", as_json=as_json
-    )
+    print_table(rows, ("" if job else "job ") + "document score hits snippet", as_json=as_json)
+    return explain_nothing(rows, where)
 
 
 @app.command()
@@ -190,6 +191,6 @@ def compare(
 
 
 def _side_name(job: str, conditions: list[str] | None, *, alone: bool) -> str:
-    """Name a side for a plot's legend: year=1800..1849 becomes 1800–1849."""
-    values = [text.partition("=")[2].replace("..", "–") or text for text in conditions or ()]
+    """Name a side for a plot's legend."""
+    values = [described(condition) for condition in conditions or ()]
     return ", ".join(values if alone and values else [job, *values])

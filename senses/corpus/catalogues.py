@@ -1,5 +1,6 @@
 """Reading a catalogue: a table that has a row of metadata for each document."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -15,6 +16,8 @@ from senses.corpus.records import Broken, Record
 from senses.corpus.sources import Source
 from senses.errors import InputError
 
+log = logging.getLogger(__name__)
+
 Given = str | Path | Mapping[str, Mapping[str, Any]] | Iterable[Mapping[str, Any]]
 """A file, a mapping from documents' names to their fields, or rows."""
 
@@ -22,6 +25,7 @@ _KEYS = ("document", "file", "filename", "file name", "file_name", "path", "name
 _FORMATS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "parquet")
 _FILE_NAME = re.compile(r"\w\.\w{2,5}$")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,15})?")
+_MISSPELT = re.compile(r"\d+([.,/]\d+)+")  # such as 1,5 or 31/01/2024
 
 
 class Catalogue(NamedTuple):
@@ -139,8 +143,16 @@ def _tidied(value: Any) -> Any:
 
 def _read_numbers(rows: list[dict[str, Any]]) -> None:
     """Convert the columns that hold only numbers. Elsewhere, "1984" may be a title."""
-    for heading in {heading for row in rows for heading in row}:
+    for heading in dict.fromkeys(heading for row in rows for heading in row):
         filled = [row for row in rows if row.get(heading) is not None]
-        if all(_NUMBER.fullmatch(row[heading]) for row in filled):
+        others = [row[heading] for row in filled if not _NUMBER.fullmatch(row[heading])]
+        if not others:
             for row in filled:
                 row[heading] = Decimal(row[heading])
+        elif 2 * len(others) < len(filled) or _MISSPELT.fullmatch(others[0]):
+            log.warning(
+                "Under %r, %r is neither a plain number nor a date such as 2020-06-30. It is kept "
+                "as text, so ranges of numbers or dates won't find it.",
+                heading,
+                others[0][:40],
+            )
