@@ -148,6 +148,12 @@ def test_trends_and_shares_agree_with_scipy(books, by, step, values, clustered):
         assert row[2:7] == pytest.approx((sum(hits), sum(sizes), *expected))
 
 
+def test_a_trend_leaves_out_unsure_uses(books):
+    sure = Counter(row[0] for row in uses(books, "confidence > 0.5") if row[2] in DOGS)
+    found = books.trend("dog.n.01", "books", "document", min_confidence=0.5)
+    assert {row.value: row.count for row in found if row.count} == sure
+
+
 def test_bursts_widen_an_interval_and_a_zero_keeps_its_row(books):
     wide, narrow = (books.trend("cat.n.01", "books", "author", clustered=c)[0] for c in (1, 0))
     assert wide.high - wide.low > 3 * (narrow.high - narrow.low)

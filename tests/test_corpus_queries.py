@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from senses import Document, InputError, NotFoundError
+from senses import Document, InputError, NotFoundError, results
 from tests.support import cli, cli_json, prose, rows
 
 
@@ -157,6 +157,36 @@ def test_concordances_page_through_every_use(tiny, synset, below):
         tiny.concordance(synset, k=4, width=30, seed=seed, below=below) for seed in (1, 1, 2)
     ]
     assert samples[0] == samples[1] != samples[2] and set(samples[0]) <= set(lines)
+
+
+def test_rows_have_the_columns_that_sql_gives_them(tiny):
+    """Python's rows add types and definitions. Their fields must not drift from the database's."""
+    views = {
+        "annotations": "Annotation",
+        "jobs": "Job",
+        "failures": "JobFailure",
+        "models": "VectorModel",
+    }
+    functions = {
+        "concordance": "ConcordanceLine",
+        "find_documents": "FoundDocument",
+        "find_passages": "Passage",
+        "similar_documents": "SimilarDocument",
+        "compare": "Difference",
+        "collocates": "Collocate",
+        "trend": "TrendPoint",
+        "sense_shares": "SenseShare",
+        "metadata_fields": "MetadataField",
+    }
+    columns = """
+        SELECT table_name::text, array_agg(column_name::text ORDER BY ordinal_position)
+        FROM information_schema.columns WHERE table_schema = 'senses' GROUP BY 1
+        UNION ALL SELECT proname, proargnames[pronargs + 1:] FROM pg_proc WHERE proname = ANY (%s)"""
+    found = dict(rows(tiny, columns, list(functions)))
+    found["annotations"] = found["annotations"][2:]  # the caller names the job and the document
+    for name, row in (views | functions).items():
+        assert [f for f in getattr(results, row)._fields if f != "definition"] == found[name]
+    assert results.RankedAnnotation._fields == (*results.Annotation._fields, "alternatives")
 
 
 def test_the_commands(store):

@@ -4,16 +4,14 @@ import io
 import logging
 import re
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from senses.runtime.progress import Progress, duration
+from senses.runtime.progress import Progress, ProgressLines
 
 # Escape sequences, and the marks that reverse text, would let a document rewrite the terminal.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_QUIET_SECONDS = 10
 
 
 def harmless(text: str) -> str:
@@ -97,30 +95,7 @@ def print_table(
 @contextmanager
 def progress_display() -> Iterator[Progress]:
     with ExitStack() as stack:
-        yield _Bars(stack) if sys.stderr.isatty() else _Lines()
-
-
-class _Lines:
-    """A line a stage, and another now and then, for logs."""
-
-    def __init__(self) -> None:
-        self._stage, self._time = "", 0.0
-        self._first = (0.0, 0.0)  # the time and the work done, at the stage's first report
-
-    def __call__(self, stage: str, done: float, total: float | None) -> None:
-        now = time.monotonic()
-        if stage != self._stage:
-            self._stage, self._first = stage, (now, done)
-        elif now < self._time + _QUIET_SECONDS:
-            return
-        self._time = now
-        line = f"{stage}: {done / total:.0%}" if total else f"{stage}: {done:,}" if done else stage
-        began, done_before = self._first
-        if total and done_before < done < total:
-            line += (
-                f", about {duration((now - began) * (total - done) / (done - done_before))} left"
-            )
-        say(line)
+        yield _Bars(stack) if sys.stderr.isatty() else ProgressLines(say)
 
 
 class _Bars:

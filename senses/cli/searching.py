@@ -7,7 +7,15 @@ from typer import Argument, Option
 from senses.cli import app as shared
 from senses.cli.analysis import Plot, Title
 from senses.cli.app import app, open_store
-from senses.cli.filters import Below, Confidence, Where, described, explain_nothing, metadata_filter, where_option
+from senses.cli.filters import (
+    Below,
+    Confidence,
+    Where,
+    described,
+    explain_nothing,
+    metadata_filter,
+    where_option,
+)
 from senses.cli.languages import Lang
 from senses.cli.output import print_json, print_table, say
 from senses.errors import InputError

@@ -56,8 +56,10 @@ def _refusing(table: str) -> Iterator[None]:
 
 
 def _from_python(given: Any, key: str | None) -> dict[str, dict[str, Any]]:
-    is_keyed = isinstance(given, Mapping)
-    rows = list(given.values() if is_keyed else given) if isinstance(given, Iterable) else [given]
+    if is_keyed := isinstance(given, Mapping):
+        rows = list(given.values())
+    else:
+        rows = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError(
             "Metadata is a file, a mapping such as {'emma.txt': {'year': 1815}}, or a list of "

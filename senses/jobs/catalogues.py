@@ -68,7 +68,9 @@ def merge(url: str, name: str, catalogue: Catalogue, *, replace: bool = False) -
                 _execute(connection, job, "add", catalogue.address, *part)
             _execute(connection, job, "apply_all")
     if unknown:
-        log.warning("The job has no document for %d of the table's rows: %s.", len(unknown), _some(unknown))
+        log.warning(
+            "The job has no document for %d of the table's rows: %s.", len(unknown), _some(unknown)
+        )
     unlisted = stored.difference(names)
     if unlisted and catalogue.address:
         log.warning("The table lacks %d of the documents: %s.", len(unlisted), _some(unlisted))

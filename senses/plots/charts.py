@@ -114,8 +114,8 @@ def _lines(
         )
         x = np.array([places[value] for value in values])
         axes.fill_between(x, lows, highs, color=_COLOURS[number], alpha=0.16, linewidth=0)
-        marked = {} if len(x) <= _MOST_MARKED else {"markevery": 0.1}
-        axes.plot(x, middles, **_look(number, name), **marked)
+        every = 1 if len(x) <= _MOST_MARKED else 0.1
+        axes.plot(x, middles, markevery=every, **_look(number, name))
     if all(isinstance(place, float) and place.is_integer() for place in places.values()):
         axes.xaxis.set_major_locator(ticker.MaxNLocator(10, integer=True, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
@@ -155,7 +155,11 @@ def _margin(axes: Axes, heading: str, numbers: Sequence[str]) -> None:
     beside.set_ticks(range(len(numbers)), numbers)
     beside.tick_params(length=0, pad=8, labelcolor="0.3")
     beside.spines["right"].set_visible(False)
-    place = {"xycoords": "axes fraction", "xytext": (30, 4), "textcoords": "offset points"}
+    place: dict[str, Any] = {
+        "xycoords": "axes fraction",
+        "xytext": (30, 4),
+        "textcoords": "offset points",
+    }
     axes.annotate(heading, (1, 1), ha="right", color="0.3", **place)
 
 
@@ -178,7 +182,8 @@ def differences(rows: Sequence[Difference], sides: Sequence[str]) -> Figure:
     both = [row.per_million_a for row in ordered], [row.per_million_b for row in ordered]
     axes.hlines(range(len(rows)), *both, color="0.65")
     for number, (name, rate) in enumerate(zip(sides, both, strict=True)):
-        look = _look(number, label(name, 45)) | ({"markerfacecolor": "white"} if number else {})
+        look = _look(number, label(name, 45))
+        look["markerfacecolor"] = "white" if number else look["color"]
         axes.plot(rate, range(len(rows)), linestyle="", markersize=5, zorder=4 - number, **look)
     axes.set(xlabel="Uses per million words", xlim=(0, None))
     axes.xaxis.set_major_formatter(_THOUSANDS)

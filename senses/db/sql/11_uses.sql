@@ -17,7 +17,7 @@ $$;
 CREATE OR REPLACE FUNCTION senses._synset_bits(ids integer[]) RETURNS text
 LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     SELECT rpad(string_agg(lpad('1', gap, '0'), '' ORDER BY id), (SELECT max(id) + 1 FROM senses.synset), '0')
-    FROM (SELECT id, id - lag(id, 1, -1) OVER (ORDER BY id) AS gap FROM unnest(ids) id) sorted
+    FROM (SELECT id, id - lag(id, 1, -1) OVER (ORDER BY id) AS gap FROM unnest(ids) id GROUP BY id) sorted
 $$;
 
 -- Where a job uses some synsets, as SQL over its shelf. GIN serves unless the shelf is still to be
@@ -57,8 +57,11 @@ BEGIN
         WHEN cardinality(used) = 1 AND (NOT indexed OR first * total / uses < 300 * uses) THEN
             walk || ', LATERAL (SELECT %4$s AS id, p.details[unnest(array_positions(p.synsets, %4$s))] AS detail) found
                      WHERE %4$s = ANY (p.synsets)'
-        -- For several synsets it tests some 70, if two cores share the work.
-        WHEN NOT indexed OR cardinality(used) > 1 AND uses > total / 70 OR first * total / uses < 5 * uses THEN
+        WHEN first IS NOT NULL AND (NOT indexed OR uses > total / 25 OR first * total / uses < 5 * uses) THEN
+            walk || ', LATERAL (SELECT unnest(p.synsets) AS id, unnest(p.details) AS detail) found
+                     WHERE found.id = ANY (%3$L::integer[])'
+        -- A scan that needn't stop early is shared among cores, and tests some 50 in that time.
+        WHEN first IS NULL AND (NOT indexed OR cardinality(used) > 1 AND uses > total / 50) THEN
             '(SELECT p.place, p.document, p.start_char, p.sentence, unnest(p.synsets) AS id, unnest(p.details) AS detail
               FROM ' || walk || ') p, LATERAL (SELECT p.id, p.detail) found
              WHERE get_bit(B' || quote_literal(senses._synset_bits(used)) || ', found.id) = 1'

@@ -33,7 +33,8 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION senses._passages(
-    jobs integer[], wanted integer[], k integer, min_hits integer, min_confidence float8, metadata jsonb)
+    jobs integer[], wanted integer[], k integer, min_hits integer, min_confidence float8,
+    metadata jsonb DEFAULT NULL)
 RETURNS TABLE (job integer, document integer, start_char integer, end_char integer, words text[], synsets text[],
     text text)
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
