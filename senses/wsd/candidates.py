@@ -78,13 +78,17 @@ class WordColumns(NamedTuple):
     inflected: Array
 
 
+def find_tokens(texts: Sequence[str], index: FormIndex) -> Tokens:
+    return _rejoined(tokenise(texts, index.characters), index)
+
+
 def find_candidates(texts: Sequence[str], index: FormIndex, *, nested: bool = False) -> Candidates:
     """Match the longest phrase at each place, and every single word that isn't a function word.
 
     With `nested`, a phrase is followed by the words within it, so that a method can choose
     between them. Without it, phrases that are mostly accidents, such as "go to", are left out.
     """
-    tokens = _rejoined(tokenise(texts, index.characters), index)
+    tokens = find_tokens(texts, index)
     entries = entries_of(tokens.keys, index.slots)
     foreign = foreign_documents(tokens, entries, index)
     matches = _match(tokens.columns(), entries, _in_snake_case(tokens), foreign, index, nested)
