@@ -1,14 +1,16 @@
 """Corpora that bring their own senses: `word#offset#pos` lines, and sense-tagged XML."""
 
+import io
 from collections.abc import Iterator
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from senses.corpus import decoding
-from senses.corpus.documents import Document, Failure, UnreadableError
+from senses.corpus.documents import Document, Failure, UnreadableError, check_length
 from senses.corpus.files import printable
 from senses.corpus.tagged import read_tagged
 from senses.db.connection import connect
@@ -19,7 +21,9 @@ from senses.tagging.derived import DerivedTables
 from senses.wordnet import offsets
 
 _LONGEST_WORD = 250
-_LINES_TO_JUDGE_BY, _HEAD_OF_A_LINE = 100, 20_000
+_PARTS_TO_JUDGE_BY, _HEAD_OF_A_PART = 100, 1000
+_PART = 100_000  # characters of a line that are read beyond a block
+_NAMED = 5  # of a line's tokens that have no synset
 
 
 def imported_corpus(
@@ -75,30 +79,73 @@ def _from_tokens(
     """Read a document a line. Tokens of another form are kept as plain words."""
     resolver = _Resolver(derived, edition)
     with decoding.opened(path) as raw:
-        lines = islice(decoding.checked_lines(raw, encoding=encoding), _LINES_TO_JUDGE_BY)
-        head = [token for line in lines for token in line[:_HEAD_OF_A_LINE].split()]
+        parts = islice(_parts(raw, encoding), _PARTS_TO_JUDGE_BY)
+        head = [token for _, tokens, _ in parts for token in tokens[:_HEAD_OF_A_PART]]
         tagged = [resolver[token][1] for token in head if offsets.parse(token)]
         if head and not tagged:
             raise UnreadableError("has no word#offset#pos tokens, and isn't named .xml")
         offsets.check_match(sum(sense >= 0 for sense in tagged), len(tagged), str(path), edition)
         raw.seek(0)
-        for number, line in enumerate(decoding.checked_lines(raw, encoding=encoding), 1):
-            if tokens := line.split():
-                yield from _line(tokens, resolver, path.name, number)
+        line = _Line()
+        for number, tokens, is_last in _parts(raw, encoding):
+            line.add(tokens, resolver)
+            check_length(line.length, number)
+            if is_last:
+                items, line = line.items(path.name, number), _Line()
+                yield from items
 
 
-def _line(
-    tokens: list[str], resolver: "_Resolver", file: str, number: int
-) -> Iterator[Document | Failure]:
-    resolved = list(map(resolver.__getitem__, tokens))
-    words = list(map(itemgetter(0), resolved))
-    senses = np.fromiter(map(itemgetter(1), resolved), np.int32, len(words))
-    bounds = offsets_of(np.fromiter(map(len, words), np.int64, len(words)) + 1)
-    spans = np.stack([bounds[:-1], bounds[1:] - 1, senses], axis=1, dtype=np.int32)[senses >= 0]
-    if unmatched := [tokens[i] for i in np.flatnonzero(senses < 0) if words[i] != tokens[i]]:
-        cause = f"no synset for {' '.join(unmatched[:5])}; the words are stored without"
-        yield Failure(file, number, cause)
-    yield Document(f"{file}:{number}", " ".join(words), None, "", file, number, spans.tobytes())
+def _parts(raw: IO[bytes], encoding: str | None) -> Iterator[tuple[int, list[str], bool]]:
+    """Yield a line's number, some of its tokens, and whether they are its last.
+
+    A long line comes in parts, as the list of all its tokens would outweigh it many times.
+    """
+    number, rest, ending = 1, "", ""
+    for block in decoding.plain_text(raw, encoding).blocks(_PART):
+        whole = rest + (block.removeprefix("\n") if ending == "\r" else block)
+        rest, ending = "", block[-1:]
+        for line in io.StringIO(whole, newline=""):
+            if decoding.MARK in line:
+                raise UnreadableError(decoding.UNDECODABLE, number)
+            tokens, is_last = line.split(), line[-1] in "\r\n"
+            if tokens and not line[-1].isspace():
+                rest = tokens.pop()  # the next block may go on with it
+                check_length(len(rest), number)
+            yield number, tokens, is_last
+            number += is_last
+    yield number, rest.split(), True
+
+
+class _Line:
+    def __init__(self) -> None:
+        self.length = 0
+        self._texts: list[str] = []
+        self._spans: list[bytes] = []
+        self._unmatched: list[str] = []
+
+    def add(self, tokens: list[str], resolver: "_Resolver") -> None:
+        if not tokens:
+            return
+        resolved = list(map(resolver.__getitem__, tokens))
+        words = list(map(itemgetter(0), resolved))
+        senses = np.fromiter(map(itemgetter(1), resolved), np.int32, len(words))
+        bounds = self.length + offsets_of(np.fromiter(map(len, words), np.int64, len(words)) + 1)
+        spans = np.stack([bounds[:-1], bounds[1:] - 1, senses], axis=1, dtype=np.int32)
+        unmatched = (tokens[i] for i in np.flatnonzero(senses < 0) if words[i] != tokens[i])
+        self._unmatched += islice(unmatched, _NAMED - len(self._unmatched))
+        self._texts.append(" ".join(words))
+        self._spans.append(spans[senses >= 0].tobytes())
+        self.length = int(bounds[-1])
+
+    def items(self, file: str, number: int) -> list[Document | Failure]:
+        items: list[Document | Failure] = []
+        if self._unmatched:
+            cause = f"no synset for {' '.join(self._unmatched)}; the words are stored without"
+            items.append(Failure(file, number, cause))
+        if self._texts:
+            text, spans = " ".join(self._texts), b"".join(self._spans)
+            items.append(Document(f"{file}:{number}", text, None, "", file, number, spans))
+        return items
 
 
 class _Resolver(dict[str, tuple[str, int]]):
