@@ -129,6 +129,14 @@ def test_a_pin_reaches_later_documents_and_respects_capitals(job):
     assert_consistent(job)
 
 
+def test_a_pin_that_is_replaced_lets_go_of_its_forms(job):
+    job.annotate([Document("verb", "It chased.")], "first-sense", job="job")
+    first = job.pin("job", "chase", "run.v.01", force=True)
+    assert senses_of(job, "verb", "chased") == [("chased", "run.v.01", "pin")]
+    assert job.pin("job", "chase", "dog.n.01", force=True).id == first.id
+    assert senses_of(job, "verb", "chased") == [("chased", "chase.v.01", "method")]
+
+
 def test_words_that_rows_cut_through_get_their_true_places(tiny):
     """Rex has no sense, so rows end within it; its twin Cat is annotated from the start."""
     chance = random.Random(3)
@@ -294,3 +302,26 @@ def test_the_commands(job, tiny_url):
     assert "on the [bank] by" in cli("corrections", "job", url=tiny_url).stdout
     assert "--none" in cli("pin", "job", "bank", url=tiny_url, status=1).stderr
     assert cli_json("corrections", "job", "--undo", made["id"], url=tiny_url) == [made]
+
+
+def test_tuning_learns_corrected_words_and_leaves_the_others(tiny, tmp_path):
+    texts = [f"The dog ran to the bank by the {thing}." for thing in ("river", "shore", "mice")]
+    unseen = "A cat ran to the bank by the river, and chased a mouse."
+    tiny.annotate([Document(text, text) for text in texts], job="job")
+    with pytest.raises(InputError, match="no corrections"):
+        tiny.tune(tmp_path / "weights", job="job")
+    tiny.correct_many("job", [(text, text.index("bank"), LENDER) for text in texts])
+    tiny.tune(tmp_path / "weights", job="job")
+    pairs = zip(tiny.tag(unseen), tiny.tag(unseen, weights=tmp_path / "weights"), strict=True)
+    assert [(old.synset, new.synset) for old, new in pairs if old != new] == [(SHORE, LENDER)]
+
+
+def test_a_long_line_is_imported_whole_though_it_is_read_in_parts(tiny, tmp_path):
+    tiny.annotate([Document(name, prose(9000, 2)) for name in "ab"], "first-sense", job="job")
+    tiny.export("job", "mssa", file := tmp_path / "tokens.txt")
+    assert file.stat().st_size > 600_000
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n").rstrip())
+    tiny.import_corpus(file, job="copy")
+    tiny.export("copy", "mssa", tmp_path / "again.txt")
+    assert (tmp_path / "again.txt").read_text() == file.read_text() + "\n"
+    assert tiny.document_text("copy", "tokens.txt:2") == tiny.document_text("copy", "tokens.txt:1")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from senses.corrections import storage
-from senses.corrections.overlay import Derived, pins_of
+from senses.corrections.overlay import Derived, pinned_spans, pinned_words
 from senses.corrections.requests import Request, Resolver, labelled
 from senses.corrections.results import Correction
 from senses.corrections.rewriting import rewrite
-from senses.corrections.storage import WHOLE, Job, Span
+from senses.corrections.storage import LONGEST_WORD, WHOLE, Job, PinnedWord, Span
 from senses.db.connection import Connection, long_transaction
 from senses.errors import NotFoundError
 
@@ -25,16 +25,9 @@ def apply(
     """A request replaces an earlier pin of its word, or the corrections that it overlaps."""
     with long_transaction(connection):
         job = storage.locked(connection, name)
-        resolver, ids = Resolver(job, force=force), {}
-        for place, request in enumerate(requests):
-            if request.document is None:
-                with labelled(request.label):
-                    word, sense = resolver.pin(request)
-                [(ids[place],)] = job.execute("pin", word, *sense)
-        pinned = list(ids.values())
-        spans = _correct(job, name, resolver, requests, ids)
-        if pinned and (pins := pins_of(job, derived, pinned)):
-            spans |= dict.fromkeys(pins.documents(job, None), WHOLE)
+        resolver, ids = Resolver(job, force=force), dict[int, int]()
+        pinned = _pin(job, resolver, requests, ids)
+        spans = _correct(job, name, resolver, requests, ids) | pinned_spans(job, derived, pinned)
         uses = _rewrite(job, derived, spans)
         return Made(_rows(job, name, [ids[place] for place in sorted(ids)]), uses)
 
@@ -42,20 +35,33 @@ def apply(
 def undo(connection: Connection, derived: Derived, name: str, ids: list[int]) -> list[Correction]:
     with long_transaction(connection):
         job = storage.locked(connection, name)
-        rows = _rows(job, name, ids)
-        if unknown := set(ids) - {row.id for row in rows}:
+        rows, wanted = _rows(job, name, ids), set(ids)
+        if unknown := wanted - {row.id for row in rows}:
             raise NotFoundError(
                 f"The job {name!r} has no correction or pin {min(unknown)}. `senses corrections` "
                 "lists their ids. Nothing was undone."
             )
         spans: dict[int, Span] = {}
-        pins = pins_of(job, derived, ids)
+        pinned = [pin for pin in pinned_words(job) if pin.id in wanted]
         for document, start, end in job.execute("undo", ids).fetchall():
             storage.widen(spans, document, start, end)
-        if pins:
-            spans |= dict.fromkeys(pins.documents(job, None), WHOLE)
-        _rewrite(job, derived, spans)
+        _rewrite(job, derived, spans | pinned_spans(job, derived, pinned))
         return rows
+
+
+def _pin(
+    job: Job, resolver: Resolver, requests: Sequence[Request], ids: dict[int, int]
+) -> list[PinnedWord]:
+    """Record the pins, add their ids to `ids`, and return them with those that they replace."""
+    if not (places := [i for i, request in enumerate(requests) if request.document is None]):
+        return []
+    former = pinned_words(job)  # in another word class, a word had other forms
+    for place in places:
+        with labelled(requests[place].label):
+            word, sense = resolver.pin(requests[place])
+        [(ids[place],)] = job.execute("pin", word, *sense)
+    made = set(ids.values())
+    return [pin for pin in former + pinned_words(job) if pin.id in made]
 
 
 def _correct(
@@ -81,13 +87,9 @@ def _correct(
                     quote, sense = resolver.correction(requests[place], piece)
                 end = quote.start + len(quote.word)
                 rows[place] = (piece.name, end, *quote, *sense)
-                # It may replace a correction of a longer phrase.
-                storage.widen(
-                    spans,
-                    piece.document,
-                    quote.start - storage.LONGEST_WORD,
-                    end + storage.LONGEST_WORD,
-                )
+                # It may replace the correction of a longer phrase.
+                reach = quote.start - LONGEST_WORD, end + LONGEST_WORD
+                storage.widen(spans, piece.document, *reach)
     for place, *_ in places.values():  # their documents end before them
         with labelled(requests[place].label):
             resolver.correction(requests[place], None)

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from senses.corrections import storage
-from senses.corrections.overlay import Derived, pins_of
+from senses.corrections.overlay import Derived, pinned_spans, pinned_words
 from senses.corrections.quotes import Edit, Quote
 from senses.corrections.rewriting import rewrite
 from senses.corrections.storage import WHOLE, Job, Span
@@ -62,8 +62,7 @@ def hand_over(old: Job, new: Job, derived: Derived) -> int:
 
 
 def _rewrite(job: Job, derived: Derived, spans: dict[int, Span], among: list[int] | None) -> int:
-    if pins := pins_of(job, derived):
-        spans |= dict.fromkeys(pins.documents(job, among), WHOLE)
+    spans |= pinned_spans(job, derived, pinned_words(job), among)
     return rewrite(job, derived, spans).annotations if spans else 0
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from senses.annotations.layout import CORRECTION, METHOD, PIN
 from senses.annotations.stretches import MARK, covered, in_order
-from senses.corrections.storage import LONGEST_WORD, Job, Piece, Span
+from senses.corrections.storage import LONGEST_WORD, WHOLE, Job, Piece, PinnedWord, Span
 from senses.runtime.arrays import Array
 
 if TYPE_CHECKING:
@@ -23,18 +23,29 @@ _CERTAIN = 1000  # thousandths
 _REACH = 2 * LONGEST_WORD  # a correction hides a pinned phrase, which then shows what it hid
 
 
-def pins_of(job: Job, derived: Derived, ids: Sequence[int] | None = None) -> "Pins | None":
-    """Return some or all of a job's pins, if there are any."""
-    if not (rows := job.execute("pins", ids, ids).fetchall()):
-        return None
-    from senses.corrections.words import PinnedWord, Pins
+def pinned_words(job: Job) -> list[PinnedWord]:
+    return list(map(PinnedWord._make, job.execute("pins")))
 
-    return Pins(map(PinnedWord._make, rows), derived().index)
+
+def pinned_spans(
+    job: Job, derived: Derived, words: Sequence[PinnedWord], among: Sequence[int] | None = None
+) -> dict[int, Span]:
+    """Return all of each document that may use any of some words."""
+    pins = _finder(words, derived)
+    return dict.fromkeys(pins.documents(job, among), WHOLE) if pins else {}
+
+
+def _finder(words: Sequence[PinnedWord], derived: Derived) -> "Pins | None":
+    if not words:
+        return None
+    from senses.corrections.words import Pins
+
+    return Pins(words, derived().index)
 
 
 class Overlay:
     def __init__(self, job: Job, derived: Derived) -> None:
-        self._derived, self._pins = derived, pins_of(job, derived)
+        self._derived, self._pins = derived, _finder(pinned_words(job), derived)
         self.uses: Counter[int] = Counter()
         """How many uses each pin has decided so far."""
 

@@ -31,7 +31,7 @@ def rewrite(job: Job, derived: Derived, spans: Mapping[int, Span]) -> Rewritten:
     """Redo a span of each of some documents, within the caller's transaction and lock."""
     overlay, spans = Overlay(job, derived), dict(spans)
     counts: Counter[int] = Counter()
-    unnumbered = {}
+    unnumbered: dict[int, Span] = {}
     for block in storage.pieces(job, spans):
         # With no annotation near, a word's token and sentence are counted from its document's start.
         unnumbered |= {p.document: WHOLE for p in block if p.stretch.start and not len(p.own())}

@@ -57,6 +57,14 @@ class Piece(NamedTuple):
         return in_order(marks[marks["origin"] == METHOD], self.displaced)
 
 
+class PinnedWord(NamedTuple):
+    id: int
+    word: str
+    synset: int  # -1 for no sense
+    member: int
+    inflections: list[str]
+
+
 def named(connection: Connection, name: str) -> Job:
     while not (row := connection.execute(statements("jobs")["named"], [name]).fetchone()):
         connection.execute("SELECT senses._job_id(%s)", [name])  # raises the error that lists them
@@ -80,10 +88,10 @@ def unchanging(connection: Connection, name: str) -> Job:
 
 def blocks(job: Job, documents: Sequence[int] | None) -> Iterator[dict[int, str]]:
     """Yield the names of some or all documents by their ids, in groups that fit in memory."""
-    query = ["all_sizes"] if documents is None else ["sizes", list(documents)]
+    rows = job.execute("all_sizes") if documents is None else job.execute("sizes", list(documents))
     names: dict[int, str] = {}
     size = 0
-    for id, name, words in job.execute(*query).fetchall():  # type: ignore[arg-type]
+    for id, name, words in rows:
         if names and size + words > _BLOCK:
             yield names
             names, size = {}, 0

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from senses.corrections import storage
+from senses.corrections.storage import PinnedWord
 from senses.runtime.arrays import Array
 from senses.wsd.candidates import find_candidates
 from senses.wsd.inventory import FormIndex
@@ -33,14 +34,6 @@ class Words(NamedTuple):
             parts.append((*places, found.keys, found.gaps, found.sentences + sentences))
             sentences += int(found.sentences.max(initial=-1)) + 1
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-class PinnedWord(NamedTuple):
-    id: int
-    word: str
-    synset: int  # -1 for no sense
-    member: int
-    inflections: list[str]
 
 
 class _Form(NamedTuple):

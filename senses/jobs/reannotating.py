@@ -4,6 +4,7 @@ The new rows go into a hidden job, its successor, which takes the old job's name
 Documents keep their names, ids, sources and digests, so later runs go on as if nothing had happened.
 """
 
+import functools
 import time
 from collections.abc import Generator, Mapping
 from contextlib import closing
@@ -64,11 +65,11 @@ def reannotate(
         annotating.index(url, new, progress)
         with connect(url) as connection:
             with long_transaction(connection):
-                pair, derived = (
-                    (storage.Job(connection, *j) for j in (old, new)),
-                    DerivedTables(url),
+                added = keeping.hand_over(
+                    storage.Job(connection, *old),
+                    storage.Job(connection, *new),
+                    functools.cache(lambda: DerivedTables(url)),
                 )
-                added = keeping.hand_over(*pair, derived=lambda: derived)
                 with ledger.shelves_locked(connection):
                     old.execute(connection, "hand_over", successor=new.id)
                     ledger.mark_progress(connection, run, 0, 0, 0)

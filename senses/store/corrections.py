@@ -56,8 +56,8 @@ class Corrections(Loading):
                 fields = dict(zip(names, values, strict=True)) if len(values) == 3 else {}
             if not fields.keys() >= {"document", "start_char", "synset"}:
                 raise InputError(f"`{label}` must have a document, a start_char and a synset.")
-            given = map(fields.get, ("document", "start_char", "synset", "end_char"))
-            requests.append(_request(*given, label=label))
+            given = fields["document"], fields["start_char"], fields["synset"]
+            requests.append(_request(*given, fields.get("end_char"), label))
         return self._apply(job, requests, force)
 
     def pin(self, job: str, word: str, synset: str | None, *, force: bool = False) -> Pin:

@@ -55,7 +55,8 @@ def tune(derived: DerivedTables, job: str, method: str, progress: Progress) -> W
             f"The job {job!r} has no corrections to learn from. Make some with `senses correct`."
         )
     recipe = Recipe.of(method)
-    annotator, uses = Annotator(derived, recipe, workers.cores()), []
+    annotator = Annotator(derived, recipe, workers.cores())
+    uses: list[_Use] = []
     for first in range(0, len(found), _AT_ONCE):
         progress("Reading the corrections", first, len(found))
         uses += _read(annotator, found[first : first + _AT_ONCE])

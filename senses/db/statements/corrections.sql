@@ -61,8 +61,7 @@ WHERE NOT lost;
 WITH pin AS MATERIALIZED (
     SELECT id, word, synset, member, senses._spelled(word) COLLATE "C" AS lemma,
            (SELECT senses._word_class(pos) FROM senses.synset y WHERE y.id = c.synset) AS pos
-    FROM senses.correction c
-    WHERE job = {job} AND document IS NULL AND (%s::bigint[] IS NULL OR id = ANY (%s::bigint[]))
+    FROM senses.correction c WHERE job = {job} AND document IS NULL
 ), form AS MATERIALIZED (
     SELECT id, array_agg(DISTINCT replace(f.form, '_', ' ')) AS forms FROM pin JOIN senses.word_form f USING (lemma)
     WHERE EXISTS (SELECT FROM pin) AND f.plausible AND f.form <> lemma AND f.pos = coalesce(pin.pos, f.pos) GROUP BY id
