@@ -37,7 +37,7 @@ QUESTIONS = [
     "architecture of medieval churches",
     "first people to land on the moon",
 ]
-# Written by hand, without WordNet: a category, and words that name its members.
+# Model-written, without looking at WordNet: a category, and words that name its members.
 CATEGORIES = dict(
     line.split("\t") for line in Path(__file__).with_name("categories.tsv").read_text().splitlines()
 )

@@ -88,7 +88,9 @@ def test_a_long_document_is_found_by_any_passage_and_crowds_out_no_other(tiny):
 @pytest.mark.parametrize("few", [4096, 100], ids=["scan", "ivfflat"])
 def test_filters_leave_k_rows_for_any_reader(tiny, tiny_url, monkeypatch, few):
     monkeypatch.setattr(tables, "_FEW_PASSAGES", few)
-    common = [Document(f"d{i}", f"The dog barked, {i}.", {"year": 2020 + i % 2}) for i in range(200)]
+    common = [
+        Document(f"d{i}", f"The dog barked, {i}.", {"year": 2020 + i % 2}) for i in range(200)
+    ]
     rare = [Document(f"r{i}", f"The computer is slow, {i}.", {"year": 1990 + i}) for i in range(5)]
     indexed(tiny, common + rare)
     assert value(tiny, "SELECT count(*) FROM pg_class WHERE relname ~ 'by_vector'") == (few == 100)

@@ -15,6 +15,8 @@ from senses.errors import InputError
 from senses.runtime.progress import Progress
 
 DEPTH = 10
+_COLUMNS = ["query-id", "corpus-id", "score"]
+_WHOLE = re.compile(r"[-+]?\d{1,9}(\.0+)?")
 Rankings = Mapping[str, Sequence[str]]
 """For each way of searching, its best documents."""
 
@@ -86,21 +88,24 @@ def _texts(file: Path) -> Iterator[tuple[str, str]]:
 
 
 def _grades(file: Path) -> dict[str, dict[str, int]]:
+    """Read judgements. Without a header, the columns are in BEIR's order."""
     grades: dict[str, dict[str, int]] = {}
-    lines = enumerate(decoding.read_text(file).splitlines(), 1)
-    rows = [
-        (n, [cell.strip().strip('"') for cell in line.strip().split("\t")]) for n, line in lines
-    ]
-    for place, (number, row) in enumerate((n, row) for n, row in rows if any(row)):
-        if len(row) == 3 and not place and row[2].lower() == "score":
-            continue
-        if len(row) != 3 or not re.fullmatch(r"-?\d{1,9}(\.0+)?", row[2]):
-            raise InputError(
-                f"{file}, line {number}, isn't a query's id, a document's id and a whole number, "
-                "with tabs between them."
+    header = _COLUMNS
+    for number, line in enumerate(decoding.read_text(file).splitlines(), 1):
+        cells = [cell.strip().strip('"') for cell in line.rstrip().split("\t")]
+        if set(_COLUMNS) <= set(lowered := [cell.lower() for cell in cells]):
+            header = lowered
+        elif any(cells):
+            query, document, grade = (
+                dict(zip(header, cells, strict=False)).get(name, "") for name in _COLUMNS
             )
-        if (grade := int(float(row[2]))) > 0:
-            grades.setdefault(row[0], {})[row[1]] = grade
+            if len(cells) > len(header) or not (query and document and _WHOLE.fullmatch(grade)):
+                raise InputError(
+                    f"{file}, line {number}, isn't a query's id, a document's id and a whole "
+                    "number, with tabs between them."
+                )
+            if float(grade) > 0:
+                grades.setdefault(query, {})[document] = int(float(grade))
     return grades
 
 
