@@ -37,6 +37,9 @@ CREATE TABLE senses.job_revision (
     revision integer NOT NULL);
 COMMENT ON TABLE senses.job_revision IS
     'The revision of the lexicons that all of a job''s documents have met. No row means 0.'"""
+_ANALYSE = """
+ANALYZE senses.synset (lexicon), senses.sense (lexicon, revision), senses.relation (lexicon),
+        senses.word_form (own)"""
 
 
 def upgrade() -> None:
@@ -44,3 +47,4 @@ def upgrade() -> None:
     for table in ("synset", "sense", "relation"):
         op.execute(_ADDED_BY.format(table))
     op.execute(_REVISIONS)
+    op.execute(_ANALYSE)

@@ -12,8 +12,8 @@ from senses.corpus.decoding import read_text
 from senses.db.connection import connect
 from senses.errors import InputError
 from senses.runtime.arrays import Array
-from senses.tagging import own_senses
-from senses.tagging.derived import DerivedTables
+from senses.tagging import contrasts, own_senses
+from senses.tagging.derived import DerivedTables, Tables
 from senses.tagging.parts import Part
 from senses.vectors import models
 from senses.wsd import fast, tokens
@@ -183,7 +183,18 @@ class Annotator:
         patch = functools.partial(own_senses.contextual_patches, derived.wordnet)
         tables = derived.joined(self._recipe.name, used.digest, prepare, patch)
         quick = self.fast() if tables["blend"][1] else None
-        return contextual.Contextual(self.inventory, tables, reader, reading, quick, self._threads)
+
+        def method(tables: Tables) -> "Contextual":
+            return contextual.Contextual(
+                self.inventory, tables, reader, reading, quick, self._threads
+            )
+
+        if (own := derived.own) is None:
+            return method(tables)
+        contrast = functools.partial(
+            contrasts.adjustments, derived, own, method(tables), tables, used.digest
+        )
+        return method({**tables, **own.cached("contrasts", used.digest, contrast)})
 
     def _mssa(self) -> Method:
         from senses.wsd import mssa

@@ -13,14 +13,13 @@ from senses.wsd.inventory import FUNCTION_WORD
 def contextual_patches(
     wordnet: WordNetPart, own: OwnPart, tables: Tables, own_tables: Tables
 ) -> dict[str, Patch]:
-    return {
+    patches = {
         "synset_vectors": new_synsets(own, own_tables["synset_vectors"]),
-        **{
-            name: _new_senses(wordnet, own_tables[name])
-            for name in ("priors", "adjusted_rows")
-            if name in own_tables
-        },
+        "priors": _fair_priors(wordnet, own, tables["priors"]),
     }
+    if "adjusted_rows" in own_tables:
+        patches["adjusted_rows"] = _new_senses(wordnet, own_tables["adjusted_rows"])
+    return patches
 
 
 def fast_patches(
@@ -40,8 +39,21 @@ def fast_patches(
         "tags": Patch(entries[changed], tags[changed]),
         "word_vectors": Patch(places, own_tables["word_vectors"][np.append(changed, -1)]),
         "sense_vectors": _new_senses(wordnet, own_tables["sense_vectors"]),
-        "priors": _new_senses(wordnet, own_tables["priors"]),
+        "priors": _fair_priors(wordnet, own, tables["priors"]),
     }
+
+
+def _fair_priors(wordnet: WordNetPart, own: OwnPart, priors: Array) -> Patch:
+    """An own sense has no count and the last rank, yet users add what their texts often mean.
+
+    So it is as likely as its word's commonest sense in WordNet: of its word class, if there is
+    one. A word that is new counts as one of WordNet's commonest hundredth.
+    """
+    fair = np.full(len(own.inventory.keys), np.quantile(priors, 0.99), priors.dtype)
+    for sense, rivals in extending.rivals(wordnet.index, own.index).items():
+        alike = rivals[wordnet.inventory.classes[rivals] == own.inventory.classes[sense]]
+        fair[sense] = priors[alike if len(alike) else rivals].max()
+    return _new_senses(wordnet, fair)
 
 
 def _new_senses(wordnet: WordNetPart, rows: Array) -> Patch:

@@ -36,6 +36,16 @@ def sense_counts(index: FormIndex, entries: Array) -> Array:
     return np.append(np.diff(index.offsets), 0)[np.minimum(entries, len(index.keys))]
 
 
+def rivals(wordnet: FormIndex, own: FormIndex) -> dict[int, Array]:
+    """Map each own sense whose lemma is a form in WordNet to the senses that it has there."""
+    entries = np.repeat(joined_entries(wordnet, own), np.diff(own.offsets))
+    contested = np.flatnonzero((own.inflected == 0) & (sense_counts(wordnet, entries) > 0))
+    return {
+        sense: wordnet.senses[wordnet.offsets[entry] : wordnet.offsets[entry + 1]]
+        for sense, entry in zip(own.senses[contested].tolist(), entries[contested], strict=True)
+    }
+
+
 def joined_index(wordnet: FormIndex, own: FormIndex, inventory: Inventory, first: int) -> FormIndex:
     """Add an index of the senses that the joined `inventory` has from `first` on."""
     entries = joined_entries(wordnet, own)

@@ -57,8 +57,9 @@ SELECT synset, member, replace(pos, 's', 'a'), lemma, spelling, sense_key, rank,
 FROM senses.sense WHERE lexicon IS NOT NULL AND revision <= %s;
 
 -- name: own_names
-SELECT name FROM unnest(%b::integer[]) WITH ORDINALITY given (id, place)
-JOIN senses._synset_slots USING (id) ORDER BY place;
+-- A gap that a lexicon left is named as in the view _synset_slots.
+SELECT coalesce(name, 'removed.n.00') FROM unnest(%b::integer[]) WITH ORDINALITY given (id, place)
+LEFT JOIN senses.synset USING (id) ORDER BY place;
 
 -- name: own_forms
 -- Those of `single_forms` if the second parameter is true, and otherwise those of `forms`.
@@ -67,6 +68,9 @@ WHERE (lemma, pos) IN (SELECT lemma, replace(pos, 's', 'a') FROM senses.sense
                        WHERE lexicon IS NOT NULL AND revision <= %s)
   AND CASE WHEN %s THEN form ~ '^[a-z]{2,}$' ELSE plausible END
 ORDER BY form, position;
+
+-- name: glosses
+SELECT id, definition, examples FROM senses.synset WHERE id = ANY (%b::integer[]);
 
 -- name: own_glosses
 SELECT synset, embedding FROM senses.own_gloss WHERE synset < {end};
