@@ -6,11 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 from senses.annotations.reading import read_job
-from senses.db.connection import connect, long_transaction
+from senses.db.connection import connect
 from senses.db.statements import statements
 from senses.jobs import annotating, dispatch, ledger
 from senses.jobs.contents import Stored
-from senses.jobs.plan import Batch, huge_size
+from senses.jobs.plan import Batch
+from senses.jobs.stored_texts import stored_batches
 from senses.jobs.work import Assignment, Totals
 from senses.runtime.arrays import Array
 from senses.runtime.progress import Progress
@@ -79,21 +80,8 @@ class Outdated:
         job, size = assignment.run.job, annotating.batch_size(assignment.settings["method"])
         tables = {parent: job.table(parent) for parent in ("document", "passage")}
         query = _SQL["documents"].format(job=job.id, ids=sorted(self.ids), **tables)
-        batch, huge = Batch(), huge_size(size)
-        with (
-            connect(assignment.url) as connection,
-            long_transaction(connection),
-            connection.cursor("texts", binary=True) as cursor,
-        ):
-            for row in cursor.execute(query):
-                entry, (file, metadata, text) = row[:-3], row[-3:]
-                if batch.size >= size or batch.is_huge or (batch.size and len(text) > huge):
-                    yield batch
-                    batch = Batch()
-                batch.add(entry, text, "", file, metadata.encode())
-                batch.replaces.append(Stored(*entry).id)
-                batch.is_huge = len(text) > huge
-        if batch.size:
+        for batch in stored_batches(assignment.url, query, size):
+            batch.replaces = batch.column("id")
             yield batch
 
 
