@@ -108,8 +108,9 @@ MARKUPS = frozenset(_STRIPPERS)
 
 def plain_text(text: str, markup: str) -> str:
     """Return the text to store. PostgreSQL can't hold NUL, so U+FFFD takes its place."""
-    strip = _STRIPPERS[markup]
-    # Markup that defeats its parser, as by its depth, is better kept than the prose lost.
-    with suppress(Exception):
-        text = strip(text)
+    if markup:
+        strip = _STRIPPERS[markup]
+        # Markup that defeats its parser, as by its depth, is better kept than the prose lost.
+        with suppress(Exception):
+            text = strip(text)
     return text.replace("\0", "\ufffd")
