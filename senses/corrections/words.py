@@ -10,7 +10,7 @@ import numpy as np
 from senses.corrections import storage
 from senses.corrections.storage import PinnedWord
 from senses.runtime.arrays import Array
-from senses.wsd.candidates import find_candidates
+from senses.wsd.candidates import find_tokens
 from senses.wsd.inventory import FormIndex
 from senses.wsd.sections import section_bounds
 from senses.wsd.tokens import DOT, tokenise
@@ -29,7 +29,7 @@ class Words(NamedTuple):
     def of(cls, text: str, offset: int, index: FormIndex) -> "Words":
         parts, sentences = [], 0
         for start, end in pairwise(section_bounds(text)):
-            found, shift = find_candidates([text[start:end]], index).tokens, offset + start
+            found, shift = find_tokens([text[start:end]], index), offset + start
             places = (found.starts + shift, found.ends + shift)
             parts.append((*places, found.keys, found.gaps, found.sentences + sentences))
             sentences += int(found.sentences.max(initial=-1)) + 1
@@ -75,7 +75,7 @@ class Pins:
             turns = [sections] if len(names) > 1 else [[section] for section in sections]
             has_use: list[bool] = []
             for turn in turns:
-                tokens = find_candidates(turn, self._index).tokens
+                tokens = find_tokens(turn, self._index)
                 hits = np.flatnonzero(np.isin(tokens.keys, self._firsts))
                 has_use += (np.diff(np.searchsorted(hits, tokens.bounds)) > 0).tolist()
             yield from {id for id, found in zip(owners, has_use, strict=True) if found}
