@@ -53,6 +53,7 @@ def test_formats_and_refusals(plot, tmp_path):
     for name, start in [("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF")]:
         plot(points("1", "2"), tmp_path / name)
         assert (tmp_path / name).read_bytes().startswith(start)
+    plot(points("1", "2")).savefig(tmp_path / "a.pdf")
     before = (tmp_path / "a.pdf").read_bytes()
     assert b"/FontFile2" in before and b"/Type3" not in before
     for wrong in ([], [1], points(*map("name {}".format, range(101)))):

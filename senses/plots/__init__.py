@@ -1,4 +1,4 @@
-"""Figures of trends, comparisons and collocates. Only `figures` imports Matplotlib."""
+"""Figures of trends, comparisons and collocates. This module doesn't import Matplotlib."""
 
 from pathlib import Path
 

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from senses.errors import InputError
 from senses.plots.labels import glossed, label, positions
+from senses.plots.style import PrintFigure
 from senses.results import Collocate, Difference, SenseShare, TrendPoint
 
 _WIDTH, _LINE = 6.3, 0.2  # inches: the text of an A4 page, and a row of a chart
@@ -84,7 +85,7 @@ def _estimates(
     field, unit = label(by or "").replace("_", " "), f"{unit} (95% interval)"
     field = field[:1].upper() + field[1:]
     if len(values) > 1 and (places := positions(values)):
-        axes = Figure((_WIDTH, 3.4 + legend_height)).add_subplot()
+        axes = PrintFigure((_WIDTH, 3.4 + legend_height)).add_subplot()
         _lines(axes, series, places)
         axes.set(xlabel=field, ylabel=unit, ylim=(0, top))
         axes.yaxis.set_major_formatter(formatter)
@@ -140,7 +141,7 @@ def _rows(names: Sequence[str], height: float, more: float = 0) -> Axes:
     """Make axes with a named row for each item, from the top down."""
     if len(names) > _MOST_ROWS:
         raise InputError(f"A plot has room for {_MOST_ROWS} rows, not {len(names):,}. Set k.")
-    axes = Figure((_WIDTH, 0.9 + more + height * len(names))).add_subplot()
+    axes = PrintFigure((_WIDTH, 0.9 + more + height * len(names))).add_subplot()
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.tick_params(axis="y", length=0, pad=6)

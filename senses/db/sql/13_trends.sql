@@ -102,6 +102,7 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 100 SET jit = off AS $$
     SELECT s.value, hits::bigint, size::bigint, hits * 1e6 / greatest(size, 1), i.low * 1e6, i.high * 1e6, s.documents,
            (SELECT name FROM asked JOIN senses.synset USING (id))
     FROM summed s, senses._interval(hits, size, s.documents, squared_hits, products, squared_sizes, clustered) i
+    WHERE $1 IS NOT NULL
     ORDER BY senses._number(s.value), s.value COLLATE "C"
 $$;
 COMMENT ON FUNCTION senses.trend IS
