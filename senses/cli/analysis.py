@@ -170,5 +170,7 @@ def metadata(
         summary = store.set_metadata(job, table or {}, key=key, replace=replace, encoding=encoding)
     if as_json:
         return print_json(summary)
+    if not table:
+        return print(f"Job {harmless(job)}: the tables' metadata is taken back")
     noun = "document has" if summary.documents == 1 else "documents have"
     return print(f"Job {harmless(job)}: {summary.documents:,} {noun} metadata from the table")
