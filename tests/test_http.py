@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -244,6 +245,11 @@ def test_a_fault_of_ours_shows_nothing(own, monkeypatch):
 def test_sizes(client):
     assert refusal(client.post("/v1/tag", json={"texts": ["a" * LARGEST_BODY]})) == 413
     assert refusal(client.post("/v1/tag", json={"texts": [""] * (LARGEST_BATCH + 1)})) == 413
+    for head in (b"GET /" + b"a" * 70_000, b"GET /" + b"a" * 70_000 + b" HTTP/1.1\r\n\r\n"):
+        with socket.create_connection((client.base_url.host, client.base_url.port), 20) as raw:
+            raw.sendall(head)
+            assert re.match(rb'HTTP/1.1 413.*{"error"', raw.recv(1000), re.DOTALL)
+    assert refusal(client.post("/v1/similarity", json={"pairs": [["a", "b", "c"]]})) == 422
     unannounced = (b" " * 65536 for _ in range(LARGEST_BODY // 65536 + 1))
     assert refusal(client.post("/v1/tag", content=unannounced)) == 413
     assert len(post(client, "tag", texts=[""] * LARGEST_BATCH)) == LARGEST_BATCH

@@ -35,12 +35,14 @@ class Batcher:
         self._store = store
         self._queues = defaultdict[_Options, deque[_Waiting]](deque)
         self._calls = Counter[_Options]()
+        self._long_calls = asyncio.Semaphore(2)  # more would take memory, and be no quicker
         self._tasks: set[asyncio.Task[None]] = set()  # the loop alone wouldn't keep them alive
 
     async def tag(self, texts: Sequence[str], method: str, top: int | None) -> Tagged:
         options, size = _Options(method, top), sum(map(len, texts))
         if size > _CHARACTERS:
-            return await self._call(texts, options)
+            async with self._long_calls:
+                return await self._call(texts, options)
         answer = asyncio.Future[Tagged]()
         self._queues[options].append(_Waiting(texts, size, answer))
         if self._calls[options] < _CALLS:

@@ -10,8 +10,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from senses.errors import DatabaseError, InputError, NotFoundError, SensesError
+from senses.store.arguments import LONGEST_CONTEXT
 from senses.web.api.answers import Json
 from senses.web.rendering import render
+from senses.web.settings import LARGEST_SEARCH_BATCH
 
 KINDS = (HTTPException, RequestValidationError, SensesError, Exception)
 _STATUSES = {NotFoundError: 404, InputError: 422, DatabaseError: 503, SensesError: 409}
@@ -20,6 +22,8 @@ _STATUSES = {NotFoundError: 404, InputError: 422, DatabaseError: 503, SensesErro
 def explain(request: Request, error: Exception) -> Response:
     status, message = _describe(request, error)
     headers = error.headers if isinstance(error, HTTPException) else None
+    if status == 405 and (methods := request.app.openapi()["paths"].get(request.scope["path"])):
+        headers = {"Allow": ", ".join(methods).upper()}  # the router names only its first route's
     if "text/html" in request.headers.get("accept", "") and not is_api(request):
         page = render("error.html", status=status, message=message).encode(errors="replace")
         return HTMLResponse(page, status, headers)
@@ -33,7 +37,7 @@ def is_api(request: Request) -> bool:
 def _describe(request: Request, error: Exception) -> tuple[int, str]:
     if isinstance(error, RequestValidationError):
         faults = error.errors()
-        is_large = any(fault["type"] in ("too_long", "string_too_long") for fault in faults)
+        is_large = any(map(_is_past_a_limit, faults))
         return 413 if is_large else 422, " ".join(map(_fault, faults[:3]))
     if isinstance(error, HTTPException):
         if error.detail != HTTPStatus(error.status_code).phrase:
@@ -44,6 +48,12 @@ def _describe(request: Request, error: Exception) -> tuple[int, str]:
         if isinstance(error, kind):
             return status, str(error)
     return 500, "The server failed. Its log has the cause."
+
+
+def _is_past_a_limit(fault: Mapping[str, Any]) -> bool:
+    """A long batch or text is; a pair of three, or an endless name, is merely wrong."""
+    least = {"too_long": LARGEST_SEARCH_BATCH, "string_too_long": LONGEST_CONTEXT}
+    return fault["type"] in least and fault["ctx"]["max_length"] >= least[fault["type"]]
 
 
 def _fault(fault: Mapping[str, Any]) -> str:

@@ -7,9 +7,10 @@ import uvicorn
 from senses.errors import InputError
 from senses.store.facade import Store
 from senses.web.app import create_app
+from senses.web.protocol import Protocol
 from senses.web.settings import Settings
 
-_GRACE = 10  # seconds for the requests under way when the server is stopped
+_GRACE = 5  # seconds for the requests under way when the server is stopped
 
 
 def bound_socket(settings: Settings) -> socket.socket:
@@ -44,7 +45,9 @@ def create_server(store: Store, settings: Settings) -> uvicorn.Server:
     return uvicorn.Server(
         uvicorn.Config(
             create_app(store, settings),
+            http=Protocol,
             ws="none",
+            proxy_headers=settings.token is not None,  # no proxy stands before one without
             lifespan="off",
             log_level="warning",
             access_log=False,

@@ -8,6 +8,7 @@ from senses.errors import InputError
 PORT = 8400
 RATE = 5000  # requests a second, from one address
 LARGEST_BODY = 1 << 20  # bytes
+LARGEST_HEAD = 65_535  # bytes of an address and its headers; the parser takes no longer address
 LARGEST_BATCH = 1000  # texts, words or pairs in a request
 LARGEST_SEARCH_BATCH = 100  # each of these is a search of its own
 MOST_ROWS = 1000  # that a request can ask for with `k`

@@ -109,7 +109,7 @@ def compare(
 
 @router.get("/review")
 def review(request: Request, store: TheStore, job: JobName, skip: Place = 0) -> HTMLResponse:
-    uses = store.review(job, _ROWS + 1, skip=skip, width=90)
+    uses = store.review(job, _ROWS + 1, skip=skip, width=120)
     return view(
         request,
         "review.html",

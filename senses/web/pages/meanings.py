@@ -70,7 +70,7 @@ def sense(
     heading = _heading(store, synset, job or (jobs[-1] if jobs else ""), below)
     name, job = heading["sense"].name, heading["job"]
     line = store.hypernym_lines([name])[name][:0:-1]
-    targets = defaultdict(list)
+    targets = defaultdict[str, list[str]](list)
     for relation, target in store.relations(name):
         targets[relation] += [target] * (target not in (name, *line[-1:]))
     kinds = [target for kind in _KINDS for target in targets[kind]]

@@ -42,13 +42,13 @@ async function showCard(word, isHeld) {
   if (reading.word !== word) hideCard();
   clearTimeout(reading.timer);
   reading.isHeld = isHeld;
+  card.hidden = false; // on a phone this makes room to scroll the word above the card
   if (isHeld) word.scrollIntoView({ block: "nearest" });
   if (reading.word === word) return;
   reading.word = word;
   word.setAttribute("aria-expanded", "true");
   const content = document.createElement("div");
   card.replaceChildren(content);
-  card.hidden = false;
   const filled = reading.fill(content, word);
   placeCard(word);
   await filled;
