@@ -27,7 +27,8 @@ CALLS = [
     "SELECT * FROM public.own_view",
 ]
 OWN_VIEW = """CREATE VIEW public.own_view AS SELECT word, lcs FROM senses.annotations,
-    senses.explain_similarity(synset, 'dog.n.01') WHERE job = 'python'"""
+    senses.explain_similarity(synset, 'dog.n.01') WHERE job = 'python'
+    UNION ALL SELECT word, synset FROM senses.concordance('dog.n.01', 'files')"""
 
 
 @pytest.fixture(scope="module")
