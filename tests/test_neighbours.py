@@ -41,7 +41,13 @@ def check_recall(answers, names, cosines):
 
 @pytest.mark.parametrize(
     ("k", "under", "step"),
-    [(10, None, 50), (100, None, 500), (10, "abstraction.n.06", 500), (1001, None, 20_000)],
+    [
+        (10, None, 50),
+        (100, None, 500),
+        (10, "abstraction.n.06", 500),
+        (10, "artifact.n.01", 500),
+        (1001, None, 20_000),
+    ],
 )
 def test_the_index_finds_what_an_exact_scan_does(store, vectors, k, under, step):
     names, matrix = vectors

@@ -4,6 +4,7 @@ Those of the default model would be a quarter of a newcomer's wait, and choosing
 them. Until they are there, a search for neighbours scans every vector, which is exact but slower.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import psycopg
@@ -19,30 +20,45 @@ _SQL = statements("hnsw")
 _LOCK = 0x53454E53_0101  # held by the session that builds the default model's indexes
 # ef_construction. At pgvector's default of 64, searches lose their way among tight clusters.
 _EFFORT, _DEFAULT_MODELS_EFFORT = 128, 80
+_TOPICS_EFFORT = 200  # their queries lie far from every vector in the index
 
 
 class Index(NamedTuple):
     statement: sql.Composed
-    rows: int
     megabytes: int  # with less memory, a build spills to disk and crawls
 
 
 def planned(connection: Connection, model: int) -> dict[str, Index]:
-    """Describe the index of each of a model's tables."""
+    """Describe the indexes of each of a model's tables."""
     [(dimensions, indexed_words, *sizes)] = connection.execute(_SQL["sizes"], [model])
-    commonest = _SQL["commonest_words"].format(indexed_words=indexed_words)
+    usual, everything = _DEFAULT_MODELS_EFFORT if model == DEFAULT_MODEL else _EFFORT, sql.SQL("")
+    topics = [(condition, _TOPICS_EFFORT) for condition in _large_topics(connection, model)]
+    wanted: dict[str, Sequence[tuple[sql.Composable, int]]] = {
+        "synset_vector": [(everything, usual), *topics],
+        "word_vector": [(_SQL["commonest_words"].format(indexed_words=indexed_words), usual)],
+        "sense_vector": [(everything, usual)],
+    }
     pgvector, indexes = vector_schema(connection), {}
-    for parent, rows in zip(partitions.OWNED["model"], sizes, strict=True):
-        statement = _SQL["create"].format(
-            table=partitions.table(parent, model),
-            pgvector=pgvector,
-            dimensions=dimensions,
-            effort=_DEFAULT_MODELS_EFFORT if model == DEFAULT_MODEL else _EFFORT,
-            some=commonest if parent == "word_vector" else sql.SQL(""),
+    for (parent, subsets), rows in zip(wanted.items(), sizes, strict=True):
+        statement = sql.SQL(";").join(
+            _SQL["create"].format(
+                table=partitions.table(parent, model),
+                pgvector=pgvector,
+                dimensions=dimensions,
+                effort=effort,
+                some=condition,
+            )
+            for condition, effort in subsets
         )
         megabytes = min(16 + rows * (2 * dimensions + 1024) // 2**20, 1024)
-        indexes[parent] = Index(statement, rows, megabytes)
+        indexes[parent] = Index(statement, megabytes)
     return indexes
+
+
+def _large_topics(connection: Connection, model: int) -> list[sql.Composed]:
+    """Give the artifacts and the persons indexes of their own, for `nearest` below an ancestor."""
+    topics = connection.execute(_SQL["large_topics"]) if model == DEFAULT_MODEL else ()
+    return [_SQL["some_ids"].format(low=low, high=high) for low, high in topics]
 
 
 def build(connection: Connection, index: Index) -> None:

@@ -12,6 +12,15 @@ WITH (ef_construction = {effort}) {some};
 -- name: commonest_words
 WHERE rank <= {indexed_words};
 
+-- name: large_topics
+-- The lexicographer files of nouns that are too large to scan quickly, where their ids are adjacent.
+SELECT min(id), max(id) FROM senses.synset WHERE pos = 'n' AND lexicon IS NULL
+GROUP BY lexname HAVING count(*) >= 10000 AND count(*) = max(id) - min(id) + 1;
+
+-- name: some_ids
+-- senses._indexed_range finds the index by this condition.
+WHERE id >= {low} AND id <= {high};
+
 -- name: allow_memory
 SET LOCAL maintenance_work_mem = {megabytes};
 
