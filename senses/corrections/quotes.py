@@ -12,7 +12,7 @@ from operator import eq
 from typing import NamedTuple
 
 CONTEXT = 120  # characters that are quoted on each side
-_NEAR = 3  # words on each side
+_NEAR = 4  # words: half on each side, unless the sentence ends first
 _WORD_OR_STOP = re.compile(r"\w+|[.!?]")
 
 
@@ -57,6 +57,8 @@ class Edit:
             return quote
         ours = _Use.of(quote)
         before, after = (list(takewhile(_is_word, side[:_NEAR])) for side in ours.sides)
+        before = before[: max(_NEAR // 2, _NEAR - len(after))]
+        after = after[: _NEAR - len(before)]
 
         def alike(text: str) -> list[_Use]:
             return [

@@ -109,10 +109,6 @@ def _plain(word: str) -> list[str]:
 def _spans(request: Request, piece: Piece) -> list[Span]:
     """List what a request may mean: the annotation there, then the word, and phrases around it."""
     stretch, at = piece.stretch, request.start
-    if request.end is not None:
-        word = stretch.between(at, request.end)
-        is_whole = len(word) == request.end - at <= LONGEST_WORD and word == word.strip()
-        return [(at, request.end)] if is_whole and _WORD.search(word) else []
     spans = [
         (start, end)
         for marks in (stretch.marks, piece.displaced)
@@ -123,6 +119,9 @@ def _spans(request: Request, piece: Piece) -> list[Span]:
     low = max(at - LONGEST_WORD, stretch.start)
     found = _WORD.finditer(stretch.between(low, at + LONGEST_WORD))
     words = [(low + word.start(), low + word.end()) for word in found]
+    if (end := request.end) is not None:
+        is_whole = at in {s for s, _ in words} and end in {e for _, e in words} and at < end
+        return [(at, end)] if is_whole or (at, end) in spans else []
     starts = [start for start, _ in words if start <= at][-_LONGEST_PHRASE:]
     ends = [end for _, end in words if end > at][:_LONGEST_PHRASE]
     if spans or any(start <= at < end for start, end in words):

@@ -15,7 +15,8 @@ from senses.corrections import keeping, storage
 from senses.db.connection import connect, long_transaction
 from senses.jobs import annotating, ledger
 from senses.jobs.annotating import JobSummary
-from senses.jobs.plan import Batch, huge_size
+from senses.jobs.plan import Batch
+from senses.jobs.stored_texts import stored_batches
 from senses.jobs.work import Assignment
 from senses.runtime.progress import Progress
 from senses.tagging.derived import DerivedTables
@@ -93,19 +94,7 @@ class _StoredTexts:
     ) -> Generator[Batch, None, None]:
         """Yield the documents that the successor lacks."""
         query = old.statement("left_to_redo", successor=new.id, redone=new.table("document"))
-        batch, huge = Batch(), huge_size(size)
-        with (
-            connect(url) as connection,
-            long_transaction(connection),
-            connection.cursor("texts", binary=True) as cursor,
-        ):
-            for row in cursor.execute(query):
-                entry, (file, metadata, text) = row[:-3], row[-3:]
-                if batch.size >= size or batch.is_huge or (batch.size and len(text) > huge):
-                    yield batch
-                    batch = Batch()
-                batch.add(entry, text, "", file, metadata.encode())
-                batch.is_huge = len(text) > huge
-                self.position += len(text)
-        if batch.size:
-            yield batch
+        with closing(stored_batches(url, query, size)) as batches:
+            for batch in batches:
+                self.position += sum(map(len, batch.texts))
+                yield batch
