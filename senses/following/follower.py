@@ -26,14 +26,16 @@ _ALTERED = (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn)
 
 class Follower:
     def __init__(self, orders: Orders) -> None:
-        self._orders, self._rounds = orders, Rounds(orders)
+        self._orders, self._rounds = orders, Rounds(orders._replace(progress=self._report))
         self._tidying: threading.Thread | None = None
-        self._has_begun = self._is_cut_off = False
+        self._stage = ""
+        self._has_begun = False
+        self._trouble: tuple[type, float] | None = None  # its kind, and when it began
 
     def run(self, name: str) -> JobSummary:
         """Follow until the job is unfollowed, or the orders say to stop."""
         began, orders = time.monotonic(), self._orders
-        orders.progress("Preparing", 0, None)
+        self._report("Preparing", 0, None)
         while not orders.stop.is_set():
             try:
                 with (
@@ -46,10 +48,7 @@ class Follower:
                 may_pass = isinstance(error.__cause__, psycopg.OperationalError | None)
                 if orders.once or not self._has_begun or not may_pass:
                     raise
-                if not self._is_cut_off:
-                    log.warning("%s Trying again until it works.", error)
-                self._is_cut_off = True
-                orders.stop.wait(_RECONNECT)
+                self._wait_out(error, _RECONNECT)
             finally:
                 self._rounds.rest()
         if self._tidying:
@@ -57,38 +56,53 @@ class Follower:
         return editing.summary(name, self._rounds.method, self._rounds.counts, began)
 
     def _follow(self, connection: Connection, presence: Connection) -> None:
-        orders, missed, is_waiting = self._orders, None, False
+        orders = self._orders
         while not orders.stop.is_set():
             presence.execute("")  # if it has been cut off, its lock is gone
             if not (followed := records.find(connection, id=orders.followed)):
-                return log.info("The job no longer follows its table.")
-            try:
-                with translated_errors():
-                    is_behind = self._rounds.step(connection, followed)
-            except SensesError as error:
-                if isinstance(error, InputError) or isinstance(error.__cause__, _ALTERED):
-                    missed = missed or time.monotonic()
-                    if not self._has_begun or time.monotonic() > missed + _GRACE:
-                        raise
-                elif not _is_held(error):
-                    raise
-                elif not is_waiting and isinstance(error, ledger.BusyError):
-                    log.info("%s Changes wait until it ends.", error)
-                    is_waiting = True
-                orders.stop.wait(_POLL)
-                continue
-            if self._is_cut_off:
-                log.info("Following again.")
-            missed, is_waiting, self._has_begun, self._is_cut_off = None, False, True, False
-            if self._rounds.is_worn and not self._rounds.is_filling:
-                self._begin_tidying(followed.job)
-            if not is_behind:
+                log.info("The job no longer follows its table.")
+                return
+            if not self._step(connection, followed):
                 self._rounds.rest()
                 if orders.once:
-                    break
-                orders.progress(f"Following {followed.relation}", 0, None)
+                    return
+                if self._stage != (stage := f"Following {followed.relation}"):
+                    self._report(stage, 0, None)
                 orders.stop.wait(_POLL)
-        return None
+
+    def _step(self, connection: Connection, followed: records.Followed) -> bool:
+        """Try a round, and tell whether there is more to do."""
+        try:
+            with translated_errors():
+                is_behind = self._rounds.step(connection, followed)
+        except SensesError as error:
+            if isinstance(error.__cause__, psycopg.errors.LockNotAvailable):  # a user has the table
+                self._orders.stop.wait(_POLL)
+            elif isinstance(error, ledger.BusyError):
+                self._wait_out(error, _POLL)
+            else:
+                may_pass = isinstance(error, InputError) or isinstance(error.__cause__, _ALTERED)
+                if not may_pass or not self._has_begun or self._wait_out(error, _POLL) > _GRACE:
+                    raise
+            return True
+        if self._trouble:
+            log.info("Following again.")
+        self._has_begun, self._trouble = True, None
+        if self._rounds.is_worn and not self._rounds.is_filling:
+            self._begin_tidying(followed.job)
+        return is_behind
+
+    def _wait_out(self, error: SensesError, pause: float) -> float:
+        """Mention a trouble once, pause, and return how many seconds it has lasted."""
+        if not self._trouble or self._trouble[0] is not type(error):
+            log.warning("%s Trying again.", error)
+            self._trouble = type(error), time.monotonic()
+        self._orders.stop.wait(pause)
+        return time.monotonic() - self._trouble[1]
+
+    def _report(self, stage: str, done: float, total: float | None) -> None:
+        self._stage = stage
+        self._orders.progress(stage, done, total)
 
     def _begin_tidying(self, job: ledger.Job) -> None:
         """Tidy in a thread, as vacuuming a large job would hold changes back."""
@@ -106,9 +120,3 @@ class Follower:
             self._rounds.is_worn = False
             self._tidying = threading.Thread(target=tidy, daemon=True)
             self._tidying.start()
-
-
-def _is_held(error: SensesError) -> bool:
-    """Tell whether another command holds the job, or a user the table."""
-    cause = error.__cause__
-    return isinstance(error, ledger.BusyError) or isinstance(cause, psycopg.errors.LockNotAvailable)
