@@ -1,5 +1,6 @@
 """Runs of one job on a corpus that changes: a document keeps its name, its text and its order."""
 
+import gzip
 import json
 import os
 import random
@@ -255,6 +256,19 @@ def test_a_file_that_is_rewritten_while_it_is_read_fails(tmp_path):
     next(items)
     file.write_text("")
     assert list(items)[-1] == Failure("a.jsonl", None, "changed while it was read; run this again")
+
+
+def test_files_that_are_decompressed_ahead_read_as_the_others_do(tmp_path, monkeypatch):
+    for name in "abcdefg":
+        packed = gzip.compress("\n".join(f"{name} {number}" for number in range(9999)).encode())
+        (tmp_path / f"{name}.gz").write_bytes(packed[:-999] if name == "c" else packed)
+    usual = list(Files([tmp_path], ReadOptions("lines")))
+    monkeypatch.setattr("senses.corpus.files._READ_AHEAD", range(1 << 20))
+    assert list(Files([tmp_path], ReadOptions("lines"))) == usual
+    items = iter(Files([tmp_path], ReadOptions("lines")))
+    next(items)
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"Another text."))
+    assert [item.file for item in items if isinstance(item, Failure)] == ["a.gz", "c.gz"]
 
 
 def test_queries(tiny):

@@ -1,20 +1,27 @@
 """Finding a corpus's files, and reading them."""
 
 import glob
+import io
 import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, takewhile
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from senses.corpus import formats
+from senses.corpus import decoding, formats
 from senses.corpus.documents import Document, Failure, ReadOptions, UnreadableError
+from senses.corpus.sources import Source
 from senses.errors import InputError
+from senses.runtime.workers import thread_map
 
 _MAGIC = re.compile("[*?[]")
 _DESCRIPTOR = re.compile("/dev/(stdin$|fd/)|/proc/[^/]+/fd/")
+# Bytes, on disk and decompressed. A smaller file is done too soon, and larger ones would fill the memory.
+_READ_AHEAD, _MOST_UNPACKED = range(100_000, 8_000_000), 64_000_000
+_Unpacked = tuple[IO[bytes], tuple[int, int, int]]  # with the file's stamp
 
 
 class File(NamedTuple):
@@ -61,16 +68,27 @@ class Files:
         return self._done + (self._open.tell() if self._open and is_open else 0)
 
     def __iter__(self) -> Iterator[Document | Failure]:
-        return chain(self.failures, chain.from_iterable(map(self.read, self.files)))
+        return chain(self.failures, chain.from_iterable(self.read_each(self.files)))
 
-    def read(self, file: File, *, counted: bool = True) -> Iterator[Document | Failure]:
+    def read_each(self, files: Sequence[File]) -> Iterator[Iterator[Document | Failure]]:
+        """Read files in turn, while threads decompress the next few.
+
+        One thread can't decompress as fast as the workers annotate, and they would wait for it.
+        """
+        ahead = thread_map(_unpacked, filter(_is_worth_a_thread, files))
+        for file in files:
+            yield self.read(file, unpacked=next(ahead) if _is_worth_a_thread(file) else None)
+
+    def read(
+        self, file: File, *, counted: bool = True, unpacked: _Unpacked | None = None
+    ) -> Iterator[Document | Failure]:
         """Read one file. Unless it is `counted`, that is a look ahead, which is no progress."""
         try:
             with file.path.open("rb") if file.path else _standard_input() as raw:
-                before = _stamp(os.fstat(raw.fileno()))
+                content, before = unpacked or (raw, _stamp(os.fstat(raw.fileno())))
                 if counted:
                     self._open = raw
-                yield from formats.read(raw, file.name, file.path, self._options)
+                yield from formats.read(content, file.name, file.path, self._options)
             if file.path and file.root and _stamp(file.path.stat()) != before:
                 yield Failure(file.name, None, "changed while it was read; run this again")
         except (UnreadableError, UnicodeError) as error:
@@ -111,6 +129,20 @@ class Files:
                     self.failures.append(Failure(name, None, size.strerror or str(size)))
                 else:
                     yield File(file, prefix + below, size, real_root + below, real_root)
+
+
+def _is_worth_a_thread(file: File) -> bool:
+    return file.size in _READ_AHEAD and file.address.lower().endswith(decoding.COMPRESSIONS)
+
+
+def _unpacked(file: File) -> _Unpacked | None:
+    """Decompress a file whole. If that fails, the usual reading gets what it can and says why."""
+    assert file.path
+    with suppress(UnreadableError, OSError), file.path.open("rb") as raw:
+        stamp = _stamp(os.fstat(raw.fileno()))
+        if len(content := Source(raw).stream().read(_MOST_UNPACKED)) < _MOST_UNPACKED:
+            return io.BytesIO(content), stamp
+    return None
 
 
 def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[tuple[Path, int | OSError]]:

@@ -39,7 +39,7 @@ def integers(value: int | Array, rows: int) -> Column:
 
 
 def texts(values: Iterable[str]) -> Column:
-    return byte_strings([value.encode() for value in values])
+    return byte_strings(list(map(str.encode, values)))
 
 
 def byte_strings(values: Sequence[bytes]) -> Column:

@@ -101,7 +101,7 @@ class Rows:
                 found.failures[name] = f"{uses[name]} rows have the same key"
             elif not fits:
                 found.deferred.add(name)
-            elif cause := "has no text" if text is None else plan.objection(document):
+            elif cause := "has no text" if text is None else plan.objection(name, text):
                 found.failures[name] = cause
             else:
                 found.documents[name] = document

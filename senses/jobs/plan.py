@@ -105,7 +105,7 @@ class Planner:
                 self._fail(batch, item)
             if live and batch.size and not due:
                 due = time.monotonic() + _LINGER
-            if batch.size >= self._batch_size or batch.is_huge or 0 < due < time.monotonic():
+            if batch.size >= self._batch_size or batch.is_huge or (due and due < time.monotonic()):
                 yield batch
                 batch, due = Batch(), 0.0
         if batch.size:
@@ -123,8 +123,8 @@ class Planner:
                 self.spared.update(self._register.names_of(opening.source.id, name))
 
     def _add(self, batch: Batch, document: Document) -> None:
-        name, text, _, markup, file, line, senses = document
-        if cause := objection(document):
+        name, text, metadata, markup, file, line, senses = document
+        if cause := objection(name, text, markup):
             return self._fail(batch, Failure(file or name[:100], line, cause))
         try:
             name.encode()
@@ -136,18 +136,18 @@ class Planner:
             cause = f"its other fields can't be stored: {error}"
             return self._fail(batch, BadRecord(name, Failure(file or name, line, cause)))
         given = name or given_name(document, digest)
-        entry, before = self._register.enter(given, digest, is_id=bool(name))
+        entry, before = self._register.enter(given, digest, is_id=name != "")
         if before == digest and entry[1] not in self._outdated:
             self.unchanged += 1
             return None
         if before:
             self.replaced += 1
             self._outdated.discard(entry[1])
-            batch.replaces.append(Stored(*entry).id)
+            batch.replaces.append(entry[1])
             batch.must_follow = batch.must_follow or self.opened[-1].is_live
         else:
             self.added += 1
-        if b"\\u0000" in extras:
+        if metadata and b"\\u0000" in extras:
             extras = _ESCAPED_NUL.sub(lambda match: match[1] or rb"\ufffd", extras)
         batch.add(entry, text, markup, file, extras)
         if senses is not None:
@@ -156,9 +156,8 @@ class Planner:
         return None
 
 
-def objection(document: Document) -> str | None:
+def objection(name: str, text: str, markup: str = "") -> str | None:
     """Say why a document can't be stored, if its name, its length or its markup tells."""
-    name, text, _, markup = document[:4]
     if len(text) > LONGEST_DOCUMENT:
         return f"a document may have {LONGEST_DOCUMENT:,} characters at most"
     if markup not in MARKUPS:

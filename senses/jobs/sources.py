@@ -70,13 +70,15 @@ class Sources:
                 name = _free_name(file, prefixes, names)
                 known[file.address] = self._add(file.address, file.root, name)
 
-        def read(file: File) -> Iterator[Item]:
-            source, is_stream = known[file.address], not file.root
+        def opened(file: File, items: Iterator[Item]) -> Iterator[Item]:
+            is_stream = not file.root
             only_adds = file.is_descriptor or (is_stream and not self._is_named)
-            opening = Opening(source, is_stream and self._is_live, only_adds)
-            return chain([opening], files.read(file._replace(name=source.name)))
+            opening = Opening(known[file.address], is_stream and self._is_live, only_adds)
+            return chain([opening], items)
 
-        return chain(files.failures, chain.from_iterable(map(read, files.files)))
+        named = [file._replace(name=known[file.address].name) for file in files.files]
+        each = map(opened, named, files.read_each(named))
+        return chain(files.failures, chain.from_iterable(each))
 
     def _prefixes(self) -> dict[str, str]:
         """Return what the names of each root's files start with: that was settled by the first."""
