@@ -208,6 +208,7 @@ def test_answers_keep_to_the_openapi_description(client):
         ("/v1/lookup?word=a%00b", 422, "NUL"),
         ("/v1/find_documents?synset=dog.n.01&metadata=[]", 422, "JSON object"),
         ("/v1/similarity?a=dog&b=cat&measure=x", 422, "wup"),
+        (f'/v1/search?query=a&job=examples&metadata={{"a":{"[" * 300}{"]" * 300}}}', 422, "levels"),
         ("/v1/tag", 405, "GET"),
         ("/v1/annotate", 404, "/docs"),
     ],

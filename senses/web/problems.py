@@ -22,6 +22,8 @@ _STATUSES = {NotFoundError: 404, InputError: 422, DatabaseError: 503, SensesErro
 def explain(request: Request, error: Exception) -> Response:
     status, message = _describe(request, error)
     headers = error.headers if isinstance(error, HTTPException) else None
+    if status == 500:
+        headers = {"Connection": "close"}  # as the server will, once it has logged the error
     if status == 405 and (methods := request.app.openapi()["paths"].get(request.scope["path"])):
         headers = {"Allow": ", ".join(methods).upper()}  # the router names only its first route's
     if "text/html" in request.headers.get("accept", "") and not is_api(request):

@@ -13,6 +13,7 @@ from senses.store.arguments import LONGEST_CONTEXT
 from senses.store.facade import Store
 from senses.web.settings import LARGEST_BATCH, LARGEST_BODY, LARGEST_SEARCH_BATCH, MOST_ROWS
 
+_DEEPEST_FILTER = 100
 Item = TypeVar("Item")
 Batch = Annotated[list[Item], Field(max_length=LARGEST_BATCH)]
 SearchBatch = Annotated[list[Item], Field(max_length=LARGEST_SEARCH_BATCH)]
@@ -46,6 +47,16 @@ async def _store(request: Request) -> Store:
     return store
 
 
+def shallow(value: Item, levels: int = _DEEPEST_FILTER) -> Item:
+    """Refuse a filter that is nested too deeply to be written as JSON again."""
+    if isinstance(value, dict | list):
+        if not levels:
+            raise InputError(f"`metadata` has at most {_DEEPEST_FILTER} levels.")
+        for part in value.values() if isinstance(value, dict) else value:
+            shallow(part, levels - 1)
+    return value
+
+
 async def _filter(
     metadata: Annotated[
         str | None,
@@ -58,7 +69,7 @@ async def _filter(
         return None
     with suppress(ValueError, ArithmeticError, RecursionError):
         if isinstance(parsed := json.loads(metadata, parse_float=Decimal), dict):
-            return parsed
+            return shallow(parsed)
     raise InputError('`metadata` must be a JSON object, such as {"year": 2020}.')
 
 

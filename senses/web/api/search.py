@@ -19,6 +19,7 @@ from senses.web.api.fields import (
     SearchBatch,
     SynsetName,
     TheStore,
+    shallow,
 )
 
 router = APIRouter(tags=["Search"])
@@ -51,7 +52,7 @@ def search(
 @router.post("/search", response_model=shape(list[_Found]))
 def search_many(body: SearchRequest, store: TheStore) -> Json:
     """Search for each of some queries."""
-    options = (body.job, body.k, body.metadata, body.under)
+    options = (body.job, body.k, shallow(body.metadata), body.under)
     return Json([_search(store, query, *options) for query in body.queries])
 
 
