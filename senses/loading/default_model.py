@@ -48,7 +48,7 @@ class Loaded(NamedTuple):
     text_centre: Array
     word_centre: Array
     inventory: Inventory
-    index: FormIndex
+    forms: FormIndex
 
 
 class Spellings(NamedTuple):

@@ -33,7 +33,7 @@ def _prepare_methods(url: str, loaded: Loaded, pool: Executor, progress: Progres
     progress(stage, 0, 3)
     derived = DerivedTables(url)
     derived.cached("inventory", None, loaded.inventory._asdict)
-    derived.cached("index", None, loaded.index._asdict)
+    derived.cached("index", None, loaded.forms._asdict)
     tasks = [
         pool.submit(_rehearse, url, "fast", _TEXTS),
         pool.submit(_rehearse, url, "contextual", []),

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from psycopg import sql
-from sqlalchemy import Select, Table, Text, cast, func, literal, select
-from sqlalchemy.dialects.postgresql import psycopg as dialect
+from sqlalchemy import ClauseElement, Select, Table, Text, cast, func, literal, select
+from sqlalchemy.engine import make_url
 
 from senses.db import copy
 from senses.db.connection import Connection
@@ -51,7 +51,7 @@ def export_model(
         return files.write_vectors(staging, names, vectors, binary=binary)
 
 
-def _compiled(query: Select[Any]) -> sql.SQL:
+def _compiled(query: ClauseElement) -> sql.SQL:
     """Write the values in, as COPY takes no parameters."""
-    options = {"literal_binds": True}
-    return sql.SQL(str(query.compile(dialect=dialect.dialect(), compile_kwargs=options)))
+    dialect, options = make_url("postgresql+psycopg://").get_dialect()(), {"literal_binds": True}
+    return sql.SQL(str(query.compile(dialect=dialect, compile_kwargs=options)))
