@@ -122,6 +122,21 @@ BEGIN
     USING query, excluded, k;
 END $$;
 
+-- A range of ids that has an HNSW index of its own and holds nine tenths of a synset's descendants, as
+-- the artifacts and the persons do; and the descendants that lie outside it.
+CREATE OR REPLACE FUNCTION senses._indexed_range(top integer, OUT low integer, OUT high integer, OUT others integer[])
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE
+    below integer[] := (SELECT descendants FROM senses.synset WHERE id = top);
+BEGIN
+    SELECT bounds[1], bounds[2], below[:ahead] || below[through + 1:] INTO low, high, others
+    FROM pg_index,
+         CAST(regexp_match(pg_get_expr(indpred, indrelid), '^\(\(id >= (\d+)\) AND \(id <= (\d+)\)\)$') AS integer[]) bounds,
+         width_bucket(bounds[1] - 1, below) ahead, width_bucket(bounds[2], below) through
+    WHERE indrelid = to_regclass('senses.synset_vector_1') AND indpred IS NOT NULL
+      AND through - ahead >= 0.9 * cardinality(below);
+END $$;
+
 CREATE OR REPLACE FUNCTION senses._nearest(
     query pgvector.halfvec, k integer, under text, model senses.model, pos text, excluded text[], stored boolean)
 RETURNS TABLE (synset text, score float8) LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
@@ -134,6 +149,8 @@ DECLARE
     size integer := model.synsets;
     first_id integer;
     end_id integer;
+    part record;
+    within text;
     own_id integer;
 BEGIN
     PERFORM senses._check_query(query, k, model);
@@ -151,6 +168,23 @@ BEGIN
         -- WordNet's ids go by word class. Those of lexicons follow them, in any order.
         qualified := qualified || format(' AND (id >= %s AND id < %s%s)', first_id, end_id,
             ' OR id >= ' || own_id || format($f$ AND split_part(synset, '.', -2) = %L$f$, wanted));
+    END IF;
+    -- In the index of all synsets, those below an ancestor lie far from a query that isn't one of them.
+    IF top IS NOT NULL AND model.id = 1 AND size >= 6250 AND coalesce(wanted, 'n') = 'n' THEN
+        part := senses._indexed_range(top);
+        IF part.low IS NOT NULL AND NOT (stored AND EXISTS (
+                SELECT FROM senses.synset WHERE name = excluded[1] COLLATE "C" AND id BETWEEN part.low AND part.high)) THEN
+            within := format('id BETWEEN %s AND %s', part.low, part.high);
+            RETURN QUERY
+            SELECT * FROM senses._search(
+                every || ' WHERE ' || within, filter, qualified || ' AND ' || within, size, excluded, query, k, false)
+            UNION ALL
+            SELECT * FROM senses._search(
+                every, filter, every || format(' WHERE id = ANY ((SELECT %L::integer[])::integer[])', part.others),
+                0, excluded, query, k, false)
+            ORDER BY 2 DESC, 1 LIMIT k;
+            RETURN;
+        END IF;
     END IF;
     RETURN QUERY SELECT * FROM senses._search(every, filter, qualified, size, excluded, query, k, stored);
 END $$;
