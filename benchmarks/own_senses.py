@@ -17,6 +17,7 @@ from senses.tagging.derived import DerivedTables
 LEXICON = f"{PREFIX}lexicon"
 METHODS = ("contextual", "fast")
 ALL = SHARED / "wsd/ALL.data.xml"
+_COLUMNS = ("lemma", "pos", "definition", "hypernym", "examples")
 _DESCRIBED = """
 SELECT definition, examples, ARRAY(SELECT hypernym FROM senses.hypernyms WHERE synset = name),
        (SELECT max(senses.similarity(name, synset, 'cosine')) FROM senses.lookup(%s, %s) WHERE synset <> name)
@@ -95,7 +96,8 @@ def hidden_senses(bench):
     others = np.flatnonzero(likeness == np.inf)
     for method, examples in [("contextual", "with"), ("contextual", "without"), ("fast", "with")]:
         bare = {"examples": []} if examples == "without" else {}
-        with added(bench.store, [row | bare for row in rows.values()]):
+        typed = [{name: row[name] for name in _COLUMNS} | bare for row in rows.values()]
+        with added(bench.store, typed):
             own = bench.sql("SELECT sense_key FROM senses.sense WHERE lexicon IS NOT NULL")
             keys = _answers(bench, texts, method, hidden)
         report_groups(f"`{method}`, hidden and added back {examples} examples", np.isin(keys, own))

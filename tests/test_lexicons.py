@@ -92,6 +92,15 @@ def test_a_store_that_is_open_notices_and_other_words_stay_as_they_were(tiny, ti
     assert synsets(tiny, "the laptops", method) == {}
 
 
+def test_a_word_with_symbols_is_not_taken_for_another(tiny, caplog):
+    tiny.add_lexicon([row("Dog++; Node.js user; CI/CD", "a tool", "tool", note="x")], "mine")
+    assert "won't be tagged: Dog++, Node.js_user" in caplog.text and "'note'" in caplog.text
+    assert tiny.lookup("dog++")[0].synset == "dog++.n.01"
+    found = tiny.tag("The dog of the Vue.js user ran the CI/CD.", "fast", top=2)
+    own = [r.word for r in found if "dog++.n.01" in {other.synset for other in r.alternatives}]
+    assert own == ["CI/CD"]
+
+
 def test_a_bad_row_is_refused_with_its_place_and_nothing_changes(tiny):
     tiny.add_lexicon(ROWS[1:2], "mine")
     before = everything(tiny)
@@ -240,6 +249,13 @@ def test_backups_and_models_of_words_take_the_new_senses(tiny, empty_url, tmp_pa
         restored.restore(tmp_path / "backup")
         assert everything(restored) == everything(tiny)
         assert restored.add_lexicon([row("netbook", "a small one", "laptop")], "more").senses == 1
+
+
+def test_worker_processes_take_the_new_senses(tiny, monkeypatch):
+    monkeypatch.setattr("senses.jobs.annotating.SMALL_CORPUS", 0)
+    tiny.add_lexicon(ROWS, "mine")
+    tiny.annotate([Document("a", "My laptops.")], "first-sense", job="j", workers=2)
+    assert [found.synset for found in tiny.annotations("j", "a")] == ["laptop.n.01"]
 
 
 def test_the_commands(tiny_url, tmp_path):

@@ -1,5 +1,6 @@
 """Adding a draft to a lexicon, in one transaction that keeps no reader waiting."""
 
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ from senses.runtime.progress import Progress
 from senses.wordnet import forms
 from senses.wordnet.reading import Relation, Sense
 from senses.wordnet.taxonomy import HYPERNYMS
+
+log = logging.getLogger(__name__)
 
 _SQL = statements("lexicons")
 _DESCRIBED = ["name", "pos", "wordnet_offset", "lexname", "lemmas", "definition", "examples"]
@@ -58,6 +61,12 @@ def add(url: str, draft: Draft, name: str, progress: Progress) -> Addition:
             vectors.renew_words(connection, {sense.lemma for sense in plan.senses})
             connection.execute(_SQL["revise"], [revision])
         connection.execute(_SQL["drop_if_empty"], [lexicon])
+    if hidden := [sense.spelling for sense in plan.senses if not forms.is_findable(sense.lemma)]:
+        log.warning(
+            "Text is read without symbols and file names, so these words can be looked up but "
+            "won't be tagged: %s",
+            ", ".join(hidden[:10]) + ", ..." * (len(hidden) > 10),
+        )
     return Addition(name, len(plan.synsets), len(plan.senses), plan.unchanged, plan.names)
 
 

@@ -1,5 +1,6 @@
 """What a user asks to add, before the store is consulted; and reading it from rows."""
 
+import logging
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -7,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from senses.errors import InputError
+
+log = logging.getLogger(__name__)
 
 Reference = int | str
 """The place of a new synset in its draft, or else a synset's name, or a word with one sense."""
@@ -120,8 +123,9 @@ def _unquoted(text: str) -> str:
 def from_rows(rows: Iterable[tuple[str, Mapping[Any, Any]]]) -> Draft:
     """Read rows, each with where it stands. Those of one lemma and definition are one synset."""
     draft, synsets = Draft(), dict[tuple[str, ...], int]()
+    unused: dict[str, None] = {}
     for where, row in rows:
-        cells = _cells(where, row)
+        cells = _cells(where, row, unused)
         lemmas, hypernyms = (_items(where, cells, name) for name in ("lemma", "hypernym"))
         pos, definition, given = (_one(where, cells, n) for n in ("pos", "definition", "synset"))
         pos, synset = word_class(where, pos), given
@@ -131,10 +135,14 @@ def from_rows(rows: Iterable[tuple[str, Mapping[Any, Any]]]) -> Draft:
                 synsets[key] = draft.add_synset(where, pos, definition, [], None)
             draft.add_examples(where, synsets[key], _items(where, cells, "examples"))
             draft.links += [Link(where, synsets[key], "hypernym", name) for name in hypernyms]
+        elif _items(where, cells, "examples"):
+            unused["the examples of rows that name a synset"] = None
         draft.rows.append(len(draft.words))
         for place, lemma in enumerate(lemmas):
             forms = [] if place else _items(where, cells, "forms")
             draft.add_word(where, lemma, pos, synset or synsets[key], forms)
+    if unused:
+        log.warning("These are passed over: %s.", ", ".join(list(unused)[:10]))
     return draft
 
 
@@ -153,11 +161,12 @@ def _check(
         raise refusal(where, "it has no hypernym, such as software.n.01")
 
 
-def _cells(where: str, row: Mapping[Any, Any]) -> dict[str, Any]:
+def _cells(where: str, row: Mapping[Any, Any], unused: dict[str, None]) -> dict[str, Any]:
     """Keep the known columns' cells that aren't empty. A data frame's empty ones are NaN."""
     cells = {}
     for heading, cell in row.items():
-        name = _HEADINGS.get(re.sub("[ _-]", "", str(heading).strip().lower()))
+        if not (name := _HEADINGS.get(re.sub("[ _-]", "", str(heading).strip().lower()))):
+            unused[f"the column {heading!r:.40}"] = None
         if name in cells:
             raise refusal(where, f"it has two columns for the {name}")
         if name and cell is not None and not (isinstance(cell, float) and cell != cell):

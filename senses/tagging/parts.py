@@ -240,7 +240,10 @@ class OwnPart(Part):
     @cached_property
     def index(self) -> FormIndex:  # type: ignore[override]
         def build() -> dict[str, Array]:
-            forms = fetch(self.url, _SQL["own_forms"], self.state.revision, False)
+            from senses.wordnet.forms import is_findable
+
+            rows = fetch(self.url, _SQL["own_forms"], self.state.revision, False)
+            forms = [row for row in rows if is_findable(row[1])]
             characters, stops = character_table(), weights.stop_words()
             return build_index(self.inventory, forms, {}, characters, stops)._asdict()
 

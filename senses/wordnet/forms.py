@@ -77,6 +77,11 @@ def forms_of_new(lemma: str, pos: str, known: Mapping[tuple[str, str], Sequence[
     return found
 
 
+def is_findable(lemma: str) -> bool:
+    """Tell whether text can show a lemma. The tokeniser would take "c++" for "c", and hides "node.js"."""
+    return not re.search(r"^\W|[^\w.!]$|\.[^\W_]{2}", lemma)
+
+
 def _regular(word: str, pos: str) -> list[str]:
     """Morphy leaves "blogged" and "gamified" to its lists of exceptions, which a new word isn't in."""
     suffixes = {"v": ("ed", "ing"), "a": ("er", "est")}.get(pos, ())

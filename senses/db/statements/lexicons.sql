@@ -70,6 +70,7 @@ FROM (SELECT synset, array_agg(spelling ORDER BY member) AS spellings FROM sense
 WHERE id = new.synset;
 
 -- name: add_relations
+-- The sorting ends the search before the first row is added, which it would otherwise read again.
 INSERT INTO senses.relation (source, kind, target, source_lemma, target_lemma, lexicon)
 SELECT new.*, %s FROM jsonb_to_recordset(%s)
     new (source integer, kind text COLLATE "C", target integer, source_lemma text COLLATE "C", target_lemma text COLLATE "C")
@@ -77,6 +78,7 @@ WHERE NOT EXISTS (
     SELECT FROM senses.relation r
     WHERE (r.source, r.kind, r.target) = (new.source, new.kind, new.target)
       AND (r.source_lemma, r.target_lemma) IS NOT DISTINCT FROM (new.source_lemma, new.target_lemma) OFFSET 0)
+ORDER BY source
 RETURNING source, kind, target, source_lemma, target_lemma;
 
 -- name: add_antonyms
