@@ -5,6 +5,8 @@ import os
 import random
 import re
 import statistics
+import threading
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -14,7 +16,10 @@ from senses.encoders import encoder
 from senses.runtime.workers import cores, thread_map
 
 WORDS = int(os.environ.get("SENSES_BENCH_SEARCH_WORDS", 300_000))
-"""How much of Wikipedia is indexed. All 33 M words take two cores some 20 minutes."""
+"""How much of Wikipedia is indexed. All 33 M words take two cores some 25 minutes.
+
+A search has a fixed cost of some milliseconds, so full-text search is the quicker on a small job.
+"""
 QUESTIONS = [
     "who invented the printing press",
     "causes of the first world war",
@@ -73,10 +78,39 @@ def speed(bench):
         bench.sql(f"DROP TABLE IF EXISTS {table}")
     command = seconds(lambda: run(SENSES, "search", QUESTIONS[0], "--job", job), 3)
     report("`senses search --job`", f"{command:.2f} s")
+    _following(bench)
+
+
+def _following(bench):
+    """Time a new row of a followed table, from its commit until a search finds it."""
+    store, job, stop = bench.store, f"{PREFIX}search-tickets", threading.Event()
+    bench.sql("CREATE TABLE public.bench_tickets (id serial PRIMARY KEY, body text)")
+    follower = threading.Thread(target=store.follow, args=["bench_tickets", job], kwargs={"stop": stop})  # fmt: skip
+
+    def add(number):
+        body = f"Parcel ref{number} came late, and the lobster in it was warm."
+        bench.sql("INSERT INTO public.bench_tickets (body) VALUES (%s)", body)
+        while not any(row.words for row in store.search_documents(f"ref{number}", job, 1)):
+            time.sleep(0.02)
+
+    try:
+        store.follow("bench_tickets", job, text_field="body", once=True)
+        store.index(job)
+        follower.start()
+        add(0)
+        times = [seconds(lambda number=number: add(number)) for number in range(1, 11)]
+        report("From a row's commit to its being found", f"{statistics.median(times):.2f} s, at most {max(times):.2f} s")  # fmt: skip
+    finally:
+        stop.set()
+        if follower.is_alive():
+            follower.join()
+        store.unfollow(job)
+        bench.sql("DROP TABLE public.bench_tickets")
 
 
 def query_times(store, job, table):
     """Report the mean of each query's median time; the ratio is our time over the peer's."""
+    words = next(row.words for row in store.jobs() if row.name == job)
     with store.connection() as connection:
 
         def sql(query, parameters):
@@ -100,7 +134,7 @@ def query_times(store, job, table):
             peer = statistics.fmean(times.pop("full-text search"))
             for name, each in times.items():
                 mean = statistics.fmean(each)
-                report(f"{kind}, {name}", f"{mean * 1000:.1f} ms", f"`ts_rank` with GIN {peer * 1000:.1f} ms", mean / peer)  # fmt: skip
+                report(f"{kind} in {words / 1e6:.1f} M words, {name}", f"{mean * 1000:.1f} ms", f"`ts_rank` with GIN {peer * 1000:.1f} ms", mean / peer)  # fmt: skip
 
 
 def _articles(bench, words):
