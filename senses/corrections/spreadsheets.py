@@ -184,13 +184,18 @@ class _Comparison:
         names = list(by_document)
         for first in range(0, len(names), _DOCUMENTS_AT_ONCE):
             some = names[first : first + _DOCUMENTS_AT_ONCE]
-            found = self._job.execute("annotations", some, self._name)
+            placed = [(row, _start(row, self._path)) for name in some for row in by_document[name]]
+            starts = list({start for _, start in placed})
+            found = self._job.execute("annotations", some, self._name, starts)
             stored = {(name, start): _Stored(*rest) for name, start, *rest in found}
-            for row in (row for name in some for row in by_document[name]):
-                if not row.start_char.isdecimal():
-                    with labelled(_label(row, self._path)):
-                        row = row._replace(start_char=str(_number(row.start_char)))
-                yield row, stored.get((row.document, int(row.start_char[:18])))
+            yield from ((row, stored.get((row.document, start))) for row, start in placed)
+
+
+def _start(row: _Row, path: Path) -> int:
+    if row.start_char.isdecimal() and len(row.start_char) < 10:  # as in nearly every row
+        return int(row.start_char)
+    with labelled(_label(row, path)):
+        return _number(row.start_char)
 
 
 def _is_same(cell: str | None, confidence: float | None) -> bool:

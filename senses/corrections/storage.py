@@ -73,6 +73,7 @@ def named(connection: Connection, name: str) -> Job:
 
 def locked(connection: Connection, name: str) -> Job:
     """Keep a job's batches, and other corrections, waiting until this transaction ends."""
+    connection.execute(_SQL["read_committed"])
     held = None
     while (job := named(connection, name)) != held:  # it may have been redone while we waited
         job.execute("lock")

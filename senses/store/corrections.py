@@ -2,26 +2,24 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from typing import IO, TYPE_CHECKING, Any
 
 from senses.corrections.results import Correction, Pin, UnsureUse
-from senses.db.connection import Connection, connect
 from senses.db.statements import statements
 from senses.errors import InputError
 from senses.runtime import folders
 from senses.store import arguments
-from senses.store.client import StrPath
-from senses.store.loading import Loading
+from senses.store.client import Client, StrPath
 
 if TYPE_CHECKING:
     from senses.corrections.overlay import Derived
     from senses.corrections.requests import Request
+    from senses.tagging.derived import DerivedTables
 
 _SQL = statements("corrections")
 
 
-class Corrections(Loading):
+class Corrections(Client):
     def correct(
         self,
         job: str,
@@ -88,7 +86,7 @@ class Corrections(Loading):
             )
             for word, synset in pairs
         ]
-        with self._own_connection() as connection:
+        with self.connection() as connection:
             made = editing.apply(
                 connection,
                 self._lazily_derived(),
@@ -112,7 +110,7 @@ class Corrections(Loading):
 
         given = ids if isinstance(ids, Iterable) else [ids]
         wanted = [arguments.whole(id, "ids") for id in arguments.listed(given, "ids")]
-        with self._own_connection() as connection:
+        with self.connection() as connection:
             return editing.undo(
                 connection, self._lazily_derived(), arguments.text(job, "job"), wanted
             )
@@ -127,7 +125,7 @@ class Corrections(Loading):
         from senses.corrections import spreadsheets
 
         job, path = arguments.text(job, "job"), arguments.path(file, "file")
-        with self._own_connection() as connection:
+        with self.connection() as connection:
             requests = spreadsheets.read(connection, job, path, encoding)
         return self._apply(job, requests, force)
 
@@ -163,19 +161,21 @@ class Corrections(Loading):
         query = "SELECT * FROM senses.review(%s, %s, %s, %s, %s, %s)"
         return self._rows(UnsureUse, query, arguments.text(job, "job"), *page, *limits)
 
-    def _own_connection(self) -> AbstractContextManager[Connection]:
-        """Corrections wait for one another, which mustn't use up the pool."""
-        self._check()
-        return connect(self._database.url())
-
     def _lazily_derived(self) -> "Derived":
-        return functools.cache(lambda: self._derived)
+        """`_derived` would want a second connection from the pool, which may have none left."""
+
+        def tables() -> "DerivedTables":
+            from senses.tagging.derived import DerivedTables
+
+            return DerivedTables(self._database.url())
+
+        return functools.cache(tables)
 
     def _apply(self, job: str, requests: Sequence["Request"], force: bool) -> list[Correction]:
         from senses.corrections import editing
 
         job = arguments.text(job, "job")
-        with self._own_connection() as connection:
+        with self.connection() as connection:
             return editing.apply(
                 connection, self._lazily_derived(), job, requests, force=bool(force)
             ).rows

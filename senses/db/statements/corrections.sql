@@ -8,6 +8,10 @@ WHERE job = %s AND (document = %s OR %s::text IS NULL) AND (state = 'lost' OR NO
 -- name: some
 SELECT * FROM senses.corrections WHERE job = %s AND id = ANY (%s::bigint[]);
 
+-- name: read_committed
+-- Whatever the server's default is: what is read after the lock must be the latest.
+SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+
 -- name: lock
 -- The statements that follow fetch few rows by their keys, but their arrays hide that from the planner.
 SET LOCAL jit = off;
@@ -164,7 +168,7 @@ WHERE job = {job} AND EXISTS (SELECT FROM senses.correction WHERE job = {job} AN
 -- name: annotations
 SELECT name, a.* FROM unnest(%b::text[]) name,
 LATERAL (SELECT start_char, synset, sense_key, confidence, origin FROM senses.annotations
-         WHERE job = %s AND document = name COLLATE "C" OFFSET 0) a;
+         WHERE job = %s AND document = name COLLATE "C" AND start_char = ANY (%b::integer[]) OFFSET 0) a;
 
 -- name: find_synset
 SELECT (SELECT name FROM senses.synset WHERE id = (SELECT senses._find_synset(%s)));
