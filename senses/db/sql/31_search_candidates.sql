@@ -15,11 +15,12 @@ BEGIN
     -- Scores are whole numbers, so that a posting and its undoing add up to exactly nothing.
     RETURN QUERY
     SELECT posting >> 20, sum((weight * senses._impact(posting, mean_length))::integer)
-    FROM (SELECT 1e5 * uses * senses._rarity(($1).passages, spread) * sign(p.count) AS weight,
-                 unnest(p.postings[:ceil(abs(p.count) * least(greatest(budget::float8 / spread, 0.125), 1))]) AS posting
+    FROM (SELECT p.weight, unnest(p.best) AS posting
           FROM (SELECT lexeme, cardinality(positions) AS uses, senses._spread($1, lexeme) AS spread
                 FROM unnest(stems) OFFSET 0) term,
-               LATERAL (SELECT count, postings FROM senses.search_posting s
+               LATERAL (SELECT senses._rarity(($1).passages, spread) * 100000 * uses * sign(count) AS weight,
+                               postings[:ceil(abs(count) * least(greatest(budget::float8 / spread, 0.125), 1))] AS best
+                        FROM senses.search_posting s
                         WHERE s.index = ($1).id AND stem = lexeme COLLATE "C" AND spread > 0 OFFSET 0) p) found
     WHERE allowed IS NULL OR posting >> 20 IN (SELECT unnest(allowed))
     GROUP BY 1 HAVING sum((weight * senses._impact(posting, mean_length))::integer) > 0 ORDER BY 2 DESC, 1 LIMIT depth;
