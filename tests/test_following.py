@@ -171,6 +171,29 @@ def test_partitions_odd_names_and_a_key_of_several_columns(tiny):
         assert texts(tiny).keys() == names
 
 
+def test_a_key_of_any_type_has_one_name_whatever_the_writers_settings(tiny):
+    rows(
+        tiny,
+        r"""CREATE TABLE t (a timestamptz, b char(4), c bytea, d numeric, e float8, f interval, g int[], h uuid,
+                            body text, PRIMARY KEY (a, b, c, d, e, f, g, h));
+            INSERT INTO t VALUES ('2020-03-04 05:06Z', 'x', '\x41', 1.0, 0.1::float8 + 0.2, '-1 day 2 hours', '{1,2}',
+                                  md5('')::uuid, 'A dog.')""",
+    )
+    catch_up(tiny)
+    [name] = texts(tiny)
+    assert name.startswith('("2020-03-04 05:06:00+00",x,')
+    odd = """SET LOCAL datestyle = 'German'; SET LOCAL timezone = 'Asia/Tokyo'; SET LOCAL bytea_output = escape;
+             SET LOCAL extra_float_digits = -3; SET LOCAL intervalstyle = sql_standard;"""
+    for change, wanted in [
+        ("UPDATE t SET body = 'A cat.'", {name: "A cat."}),
+        ("UPDATE t SET d = 1.00", {name.replace(",1.0,", ",1.00,"): "A cat."}),
+        ("DELETE FROM t", {}),
+    ]:
+        rows(tiny, odd + change)
+        catch_up(tiny)
+        assert texts(tiny) == wanted
+
+
 def test_writes_never_fail_because_of_the_trigger(tiny, tiny_url):
     rows(tiny, TICKETS)
     catch_up(tiny)

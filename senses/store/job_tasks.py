@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
 
 from senses.corpus.documents import Document, ReadOptions
+from senses.db.statements import statements
 from senses.errors import InputError
 from senses.runtime import folders
 from senses.store import arguments
@@ -174,9 +175,11 @@ class JobTasks(Loading):
 
     def remove_job(self, job: str) -> None:
         """Remove a job, and free its space. If it follows a table, it is unfollowed first."""
-        from senses.following import records
         from senses.jobs import ledger
 
-        self._check()
-        records.unfollow(self._database.url(), arguments.text(job, "job"))
+        job = arguments.text(job, "job")
+        if self._column(statements("jobs")["is_followed"], job):
+            from senses.following import records
+
+            records.unfollow(self._database.url(), job)
         ledger.remove(self._database.url(), job)

@@ -213,6 +213,9 @@ UPDATE senses.job SET hidden_name = NULL WHERE id = {job};
 -- name: hide
 UPDATE senses.job SET hidden_name = name, name = NULL, run = run + 1 WHERE id = {job} AND name IS NOT NULL;
 
+-- name: is_followed
+SELECT f.id FROM senses.followed f JOIN senses.job j ON j.id = f.job WHERE name = %s;
+
 -- name: is_being_removed
 SELECT FROM senses.job WHERE hidden_name = %s;
 
