@@ -35,13 +35,16 @@ SELECT c.oid::bigint, format('%s.%I', relnamespace::regnamespace, relname),
             WHEN relpersistence = 't' THEN 'is temporary'
             WHEN relkind = 'r' AND (SELECT count(*) > 1 FROM tree)
                 THEN 'has tables that inherit from it, whose changes its triggers would miss. Follow each of those'
-            WHEN NOT has_table_privilege(c.oid, 'SELECT') OR NOT has_table_privilege(c.oid, 'TRIGGER')
+            WHEN NOT has_table_privilege(c.oid, 'SELECT') OR closed IS NOT NULL
                 THEN format('is closed to this role. Have its owner run `GRANT SELECT, TRIGGER ON %s TO %I`',
-                            c.oid::regclass, current_user)
+                            coalesce(closed, c.oid::regclass::text), current_user)
             WHEN row_security_active(c.oid)
                 THEN 'hides rows from this role by row-level security. Follow it as a role that sees them all'
        END
-FROM root JOIN pg_class c USING (oid);
+FROM root JOIN pg_class c USING (oid),
+     (SELECT string_agg(oid::regclass::text, ', ') AS closed FROM tree
+      WHERE NOT has_table_privilege(oid, 'TRIGGER')
+        AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = tree.oid AND starts_with(tgname, 'senses_follow_'))) rights;
 
 -- name: indexes
 -- The columns of each plain index, whether it is the primary key, and whether it is unique.
@@ -120,7 +123,10 @@ SELECT f.id, j.id, j.shelf, f.relation, f.key_columns, f.text_column, f.fields, 
 FROM senses.followed f JOIN senses.job j ON j.id = f.job WHERE f.id = $1 OR j.name = $2;
 
 -- name: register
-INSERT INTO senses.followed (job, relation, key_columns, text_column, fields) VALUES ($1, $2, $3, $4, $5);
+-- The entry shows the job to be behind until the table's rows have been queued.
+WITH added AS (INSERT INTO senses.followed (job, relation, key_columns, text_column, fields)
+               VALUES ($1, $2, $3, $4, $5) RETURNING id)
+INSERT INTO senses.queued_change (followed) TABLE added;
 
 -- name: record_review
 WITH reviewed AS (UPDATE senses.followed SET relation = $2, key_columns = $3, text_column = $4, fields = $5, layout = $7
