@@ -114,6 +114,7 @@ class JobTasks(Loading):
         ):
             raise InputError("`documents` must be `senses.Document`s whose name and text are text.")
         job, workers = arguments.text(job, "job"), arguments.optional_count(workers, "workers", 1)
+        arguments.known(options, MethodOptions.__annotations__)
         self.ensure_wordnet()
         url = self._database.url()
         return editing.add_documents(url, job, listed, method, options, workers=workers)
