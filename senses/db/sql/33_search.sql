@@ -62,8 +62,9 @@ BEGIN
         FROM first
     ), shortlist AS MATERIALIZED (  -- reading senses is the slow step, so a long document gets three tries
         SELECT row_number() OVER () AS passage, * FROM (
-            SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY document, is_sensed ORDER BY score DESC, start_char) AS try
-                           FROM second) tries
+            SELECT * FROM (
+                SELECT *, row_number() OVER (PARTITION BY document, is_sensed ORDER BY score DESC, start_char) AS try
+                FROM second) tries
             WHERE try <= 3 ORDER BY is_sensed DESC, try, score DESC LIMIT depth + cardinality(sensed)) listed
     ), matched AS (  -- a word counts by its best sense, and less for each further use
         SELECT passage, 2 * sum(gain) AS gain FROM (
@@ -101,7 +102,8 @@ BEGIN
                       FROM senses.search_passage s WHERE s.index = $2 AND s.id = w.id OFFSET 0) p
     ), match AS (
         SELECT DISTINCT ON (passage, m.start_char) passage, m.start_char,
-               (SELECT substr(text, m.start_char - f.start_char + 1, m.length) FROM found f WHERE f.passage = m.passage) AS word,
+               (SELECT substr(text, m.start_char - f.start_char + 1, m.length)
+                FROM found f WHERE f.passage = m.passage) AS word,
                (SELECT name FROM senses.synset WHERE id = m.synset) AS synset,
                (SELECT name FROM senses.synset WHERE id = m.query_synset) AS query_synset,
                CASE WHEN m.is_twin THEN 'related' WHEN m.synset = m.query_synset THEN 'same' ELSE 'below' END AS relation
@@ -119,13 +121,15 @@ BEGIN
     )
     SELECT d.name::text COLLATE "default", f.score, f.text, f.start_char, f.end_char,
            coalesce(nullif(array_to_string(
-               ('has ' || (SELECT string_agg('"' || word || '"', ', ') FROM unnest(held.words) word)) || s.reasons[:5], '; '), ''),
+               ('has ' || (SELECT string_agg('"' || word || '"', ', ') FROM unnest(held.words) word))
+               || s.reasons[:5], '; '), ''),
                'close in meaning'),
            held.words, coalesce(s.matches, '[]'), d.metadata
     FROM found f LEFT JOIN by_senses s USING (passage),
          LATERAL (SELECT name, metadata FROM senses.document
                   WHERE shelf = ($1).shelf AND job = ($1).id AND id = f.document OFFSET 0) d,
-         LATERAL (SELECT ARRAY(SELECT word FROM typed WHERE stems <> '{}' AND stems <@ f.stems ORDER BY place) AS words OFFSET 0) held
+         LATERAL (SELECT ARRAY(SELECT word FROM typed WHERE stems <> '{}' AND stems <@ f.stems ORDER BY place) AS words
+                  OFFSET 0) held
     ORDER BY f.score DESC, d.name;
 END $$;
 
