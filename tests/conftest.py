@@ -4,6 +4,7 @@
 needs it. The other starts on the rest, a file at a time.
 """
 
+import gc
 import itertools
 import os
 import shutil
@@ -33,6 +34,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # NLTK and PyTorch hold millions of objects, and a search finds no cycles
 KEPT = Path(os.environ.get("SENSES_TEST_DOWNLOADS") or user_cache_path("senses-tests"))
 # Taken first, so that neither process is left alone with one of them at the end.
 SLOW_FILES = ["test_faults", "test_embedded_server", "test_external_server", "test_tuning"]

@@ -105,15 +105,16 @@ def test_an_external_store_waits_for_the_command(released):
             store.lookup("dog")
         with pytest.raises(InputError, match="isn't empty"):
             store.restore(released.folder / "backup.zip")
-        assert store.status()[-5:] == ("older", "0.1.0", "3.0", 5, 3)
+        assert store.status()[-6:] == ("older", "0.1.0", "3.0", 5, 3, True)
         assert value(url, "SELECT version_num FROM senses.alembic_version") == "0001"
         store.upgrade()
         check_whole(store, url, released)
 
 
 def test_a_backup_restores_as_the_store_upgrades(released, empty_url):
-    indexes = """SELECT regexp_replace(indexdef, 'INDEX \\S+', 'INDEX') FROM pg_indexes
-                 WHERE schemaname = 'senses' ORDER BY 1"""
+    # Their names may differ, and so may the effort that went into an HNSW index.
+    indexes = """SELECT regexp_replace(indexdef, '(?<=INDEX) \\S+|ef_construction=\\S+', '', 'g')
+                 FROM pg_indexes WHERE schemaname = 'senses' ORDER BY 1"""
     with database(released.server, "released") as url, Store(url) as upgraded:
         upgraded.upgrade()
         expected = rows(url, indexes)
