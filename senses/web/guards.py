@@ -66,9 +66,6 @@ class Guards:
         self._at_work += 1
         try:
             return await self._app(scope, receive_again, send_with_headers)
-        except asyncio.CancelledError:
-            stopping = HTTPException(503, "The server is stopping.")
-            return await explain(request, stopping)(scope, receive, send_with_headers)
         finally:
             self._at_work -= 1
 

@@ -1,5 +1,7 @@
 """Running the application with uvicorn."""
 
+import logging
+import os
 import socket
 
 import uvicorn
@@ -9,6 +11,8 @@ from senses.store.facade import Store
 from senses.web.app import create_app
 from senses.web.protocol import Protocol
 from senses.web.settings import Settings
+
+log = logging.getLogger(__name__)
 
 _GRACE = 5  # seconds for the requests under way when the server is stopped
 
@@ -40,9 +44,18 @@ def warm(store: Store) -> None:
     store.embed(["A dog."])
 
 
+class _Server(uvicorn.Server):
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        if self.server_state.tasks:
+            # A thread can't be interrupted, and Python would wait for it. An edit is rolled back.
+            log.warning("Stopped before every request was answered.")
+            os._exit(0)
+
+
 def create_server(store: Store, settings: Settings) -> uvicorn.Server:
     """Requests aren't logged, since their addresses hold users' text."""
-    return uvicorn.Server(
+    return _Server(
         uvicorn.Config(
             create_app(store, settings),
             http=Protocol,

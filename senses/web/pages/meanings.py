@@ -112,11 +112,13 @@ def collocates(
     return view(request, "collocates.html", **heading, rows=rows, senses=senses)
 
 
-def _unfitness(field: MetadataField) -> tuple[bool, bool, int]:
+def _unfitness(field: MetadataField) -> tuple[bool, int]:
     """A trend is best shown by dates or numbers, and otherwise by the field of fewest values."""
-    is_date = bool(_DATE.match(field.example))
-    is_an_id = field.distinct_values > charts.MOST_DOTS and not is_date
-    return is_an_id, not (is_date or field.example.isdigit()), field.distinct_values
+    return not (_DATE.match(field.example) or field.example.isdigit()), field.distinct_values
+
+
+def _is_an_id(field: MetadataField) -> bool:
+    return field.distinct_values > charts.MOST_DOTS and not _DATE.match(field.example)
 
 
 @router.get("/trend")
@@ -130,8 +132,10 @@ def trend(
 ) -> HTMLResponse:
     found = sorted(store.metadata_fields(job), key=_unfitness)
     fields = {row.field: row for row in found if row.distinct_values > 1}
-    if not by and (fields or len(store.documents(job, k=charts.MOST_BARS + 1)) <= charts.MOST_BARS):
-        by = [*fields, "document"][0]
+    choices = [name for name, row in fields.items() if not _is_an_id(row)]
+    if len(store.documents(job, k=charts.MOST_BARS + 1)) <= charts.MOST_BARS:
+        choices.append("document")
+    by = by or next(iter(choices), "")
     points = []
     # Dates are grouped by the longest period that still makes a line.
     is_date = by in fields and _DATE.match(fields[by].example)
