@@ -235,12 +235,14 @@ def test_loading_and_failing_are_shown(page):
     expect(page.locator("#gloss")).to_have_text("a small dog that digs")
 
 
-def test_a_read_only_server_offers_no_edits(page, own):
-    with served(own) as client:
+def test_a_read_only_server_with_a_token(browser, own):
+    with served(own, token="sésame") as client:
+        page = browser.new_page(http_credentials={"username": "", "password": "sésame"})
         page.goto(f"{client.base_url}{link('/document', job=JOB, document=NAME)}")
         word(page, "bank").click()
         expect(page.locator("#card .choices a")).to_have_count(1)
         assert page.locator("button").count() == 0
+        page.close()
 
 
 def test_a_page_of_another_site_cant_edit(page, own, client):

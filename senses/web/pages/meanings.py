@@ -114,7 +114,8 @@ def collocates(
 
 def _unfitness(field: MetadataField) -> tuple[bool, int]:
     """A trend is best shown by dates or numbers, and otherwise by the field of fewest values."""
-    return not (_DATE.match(field.example) or field.example.isdigit()), field.distinct_values
+    is_ordered = _DATE.match(field.example) or field.example.isdigit()
+    return not (is_ordered and field.distinct_values > 2), field.distinct_values
 
 
 def _is_an_id(field: MetadataField) -> bool:
