@@ -95,4 +95,4 @@ def batches(
 
 
 def _padded(lengths: Array) -> Array:
-    return -(-lengths // _ALIGNMENT) * _ALIGNMENT
+    return np.asarray(-(-lengths // _ALIGNMENT) * _ALIGNMENT)

@@ -135,8 +135,8 @@ class ContextualNetwork(nn.Module):
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         matrices = [value for name, value in self.head.named_parameters() if "base." not in name]
-        decayed = [(self.encoder.layers, self.design.encoder_rate)]
-        decayed += [(self.own, self.own.rate)] if self.own else []  # type: ignore[list-item]
+        decayed: list[tuple[nn.Module, float]] = [(self.encoder.layers, self.design.encoder_rate)]
+        decayed += [(self.own, self.own.rate)] if self.own else []
         return [
             *({"params": m.parameters(), "lr": rate, "weight_decay": 0.05} for m, rate in decayed),
             {"params": [*matrices, self.encoder.casings], "lr": self.design.head_rate},
@@ -153,7 +153,8 @@ class ContextualNetwork(nn.Module):
         cut, results = Windows.of(found, self.splitter, window), []
         for batch in batches(examples, cut, size, np.random.default_rng(0)):
             page = batch.page()
-            results.append((page.words, *self(examples, page)[1:]))
+            _, candidates, abstentions = self(examples, page)
+            results.append((page.words, candidates, abstentions))  # so a GPU needn't be waited for
         scores = Scores(np.zeros(len(found.senses), "f4"), np.zeros(len(found.firsts), "f4"))
         for words, candidates, abstentions in results:
             places = ranges(found.offsets[words], found.offsets[words + 1])
@@ -169,7 +170,8 @@ class ContextualNetwork(nn.Module):
         spans = ((self._read(page) - centres) * mix).sum(0)
         spans = dropout(spans, self.design.dropout, self.training)
         words, windows = spans[: len(page.words)], spans[len(page.words) :]
-        own, rows, kind = self.own and self.own(synsets), tensor(synsets), device.precision()
+        own = self.own(synsets) if self.own else None
+        rows, kind = tensor(synsets), device.precision()
         with torch.autocast(device.device(), kind, enabled=kind != torch.float32):
             queries = (words @ self.head.query[0].T).float() + self.head.query_bias
             shared = (windows @ self.head.query[1].T).float()

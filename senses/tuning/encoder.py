@@ -148,7 +148,8 @@ class TunedEncoder(nn.Module):
             project, merge, widen, narrow = layer.children()
             states, name = outputs[-1], f"encoder.layer.{number}"
             projected = project(states).view(texts, length, 3, heads, -1)
-            mixed = _attend(*projected.permute(2, 0, 3, 1, 4), padding=padding)
+            query, key, value = projected.permute(2, 0, 3, 1, 4)
+            mixed = _attend(query, key, value, padding)
             mixed = merge(mixed.transpose(1, 2).reshape(states.shape))
             states = self._norm(states + self._drop(mixed), f"{name}.attention.output.LayerNorm")
             mixed = narrow(functional.gelu(widen(states)))

@@ -7,7 +7,8 @@ import numpy as np
 import xxhash
 
 from senses.encoders.checkpoints import Checkpoint
-from senses.runtime.arrays import Array, ranges
+from senses.runtime import folders
+from senses.runtime.arrays import Array, cached_arrays, ranges
 from senses.runtime.progress import Progress
 from senses.tagging.derived import DerivedTables
 from senses.tuning.contextual import ContextualNetwork, Design
@@ -36,10 +37,10 @@ class Teacher:
 
     def shares(self, found: Candidates) -> Array:
         """Return each candidate's probability. It is kept in the cache, for other runs and methods."""
-        key = self._weights.digest, xxhash.xxh3_128_hexdigest(found.tokens.codes.tobytes())
-        return self._derived.cached("labels", key, partial(self._label, found), quiet=True)[
-            "shares"
-        ]
+        digest = xxhash.xxh3_128(f"{self._derived.digest} {self._weights.digest}".encode())
+        digest.update(found.tokens.codes.tobytes() + found.tokens.char_bounds.tobytes())
+        folder = folders.derived(f"labels-{digest.hexdigest()}")
+        return cached_arrays(folder, partial(self._label, found))["shares"]
 
     def _label(self, found: Candidates) -> dict[str, Array]:
         blank = _examples(found, np.zeros(len(found.senses), np.float32), self._derived.inventory)
