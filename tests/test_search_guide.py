@@ -24,6 +24,9 @@ def test_the_guide_takes_a_table_to_search(store):
                 command, _, output = example.partition("\n")
                 printed = cli(*shlex.split(command)).stdout
                 assert not output or shows(output, printed), printed
+    store.correct("tickets", "1", 11, "lobster.n.02")  # the animal, which is a twin of the food
+    whys = {row.document: row.why for row in store.search_documents("seafood", "tickets")}
+    assert whys["1"] == '"lobster" is below seafood.n.01 in a related sense'
     store.unfollow("tickets")
     store.remove_job("tickets")
     rows(store, "DROP TABLE tickets")
