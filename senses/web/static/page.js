@@ -41,7 +41,7 @@ async function load(place, address) {
 
 // Where a word is stored: its job, its document and its span, which counts code points.
 function useOf(word) {
-  const start = Number(word.dataset.start);
+  const start = Number(word.dataset.start ?? 0);
   return {
     job: word.closest("[data-job]")?.dataset.job ?? "",
     document: word.closest("[data-document]")?.dataset.document ?? "",
