@@ -165,7 +165,9 @@ def test_vectors_are_indexed_after_the_load_and_after_a_stop(own, tiny_source, m
         assert value(store, "SELECT count(*) FROM pg_indexes WHERE indexdef ~ 'hnsw'") == 3
 
 
-def test_a_users_tables_stay_out_of_our_schema(tiny):
-    rows(tiny, "CREATE TABLE documents AS SELECT 7 AS n")
-    assert value(tiny, "SELECT n FROM public.documents") == 7
-    assert value(tiny, "SELECT count(*) > 0 FROM synsets")
+def test_a_users_tables_stay_out_of_our_schema(own):
+    url = own.ensure_running()
+    rows(url, "CREATE SCHEMA senses; CREATE VIEW senses.documents AS SELECT 1 AS n")
+    assert value(url, "SELECT n FROM documents") == 1
+    rows(url, "CREATE TABLE documents AS SELECT 7 AS n")
+    assert value(url, "SELECT n FROM public.documents") == 7
