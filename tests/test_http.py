@@ -82,6 +82,7 @@ def test_tag_answers_with_the_commands_rows(client, own, url):
     assert post(client, "tag", texts=TEXTS[:1], top=2, method="fast") == [printed]
     [[row]] = post(client, "tag", texts=TEXTS[:1], word="mouse")
     assert row["word"] == "mouse"
+    assert refusal(client.post("/v1/tag", json={"texts": ["A cat."], "word": "dog"})) == 404
     assert post(client, "tag", texts=[]) == []
 
 

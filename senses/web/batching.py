@@ -1,11 +1,11 @@
 """Tagging the short texts of many requests in one call.
 
-A call's fixed cost is as large as a sentence's, and no result depends on its batch. Nothing waits
-for a batch to fill: a batch is whatever came in while the calls before it ran.
+A call's fixed cost is half a sentence's, and no result depends on its batch. An idle server never
+waits for a batch to fill: a batch is whatever came in while the calls before it ran.
 """
 
 import asyncio
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,7 +14,6 @@ from starlette.concurrency import run_in_threadpool
 from senses.store.facade import Store
 
 _CHARACTERS = 5000  # in a batch, so that a sentence never waits for a book
-_CALLS = 2  # at once: one has the cores while the other is in Python
 
 Tagged = list[list[Any]]
 
@@ -34,7 +33,7 @@ class Batcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._queues = defaultdict[_Options, deque[_Waiting]](deque)
-        self._calls = Counter[_Options]()
+        self._running = defaultdict[_Options, list[int]](list)  # each call's count of requests
         self._long_calls = asyncio.Semaphore(2)  # more would take memory, and be no quicker
         self._tasks: set[asyncio.Task[None]] = set()  # the loop alone wouldn't keep them alive
 
@@ -45,24 +44,25 @@ class Batcher:
                 return await self._call(texts, options)
         answer = asyncio.Future[Tagged]()
         self._queues[options].append(_Waiting(texts, size, answer))
-        if self._calls[options] < _CALLS:
-            self._calls[options] += 1
-            self._tasks.add(task := asyncio.create_task(self._drain(options)))
-            task.add_done_callback(self._tasks.discard)
+        self._start_calls(options)
         return await answer
 
     async def _call(self, texts: Sequence[str], options: _Options) -> Tagged:
         return await run_in_threadpool(self._store.tag_many, texts, options.method, top=options.top)
 
-    async def _drain(self, options: _Options) -> None:
-        queue = self._queues[options]
-        while queue:
+    def _start_calls(self, options: _Options) -> None:
+        """A second call keeps the cores busy while the first is in Python. It waits until it has as
+        many requests as the first, or the batches would dwindle to single sentences.
+        """
+        queue, running = self._queues[options], self._running[options]
+        while queue and len(running) < 2 and len(queue) >= sum(running):
             batch, size = [], 0
             while queue and size < _CHARACTERS:
                 batch.append(queue.popleft())
                 size += batch[-1].size
-            await self._answer(batch, options)
-        self._calls[options] -= 1
+            running.append(len(batch))
+            self._tasks.add(task := asyncio.create_task(self._answer(batch, options)))
+            task.add_done_callback(self._tasks.discard)
 
     async def _answer(self, batch: list[_Waiting], options: _Options) -> None:
         try:
@@ -76,3 +76,5 @@ class Batcher:
                 own = [next(rows) for _ in one.texts]
                 if not one.answer.cancelled():
                     one.answer.set_result(own)
+        self._running[options].remove(len(batch))
+        self._start_calls(options)

@@ -13,6 +13,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from senses.errors import SensesError
+from senses.web.api.texts import tag_directly
 from senses.web.problems import explain, is_api
 from senses.web.settings import LARGEST_BODY, MOST_AT_ONCE, Settings, is_loopback
 
@@ -54,7 +56,7 @@ class Guards:
         request = Request(scope, receive)
         try:
             self._check_sender(request)
-            unread: list[Message] = [{"type": "http.request", "body": await _body(request)}]
+            body = await _body(request)
             if self._at_work >= MOST_AT_ONCE and scope["path"] != _HEALTH:
                 raise HTTPException(
                     429, f"{MOST_AT_ONCE} requests are under way. Try again.", _LATER
@@ -63,9 +65,13 @@ class Guards:
             return await explain(request, refusal)(scope, receive, send_with_headers)
         except ClientDisconnect:
             return None
+        unread: list[Message] = [{"type": "http.request", "body": body}]
         self._at_work += 1
         try:
-            return await self._app(scope, receive_again, send_with_headers)
+            answering = await tag_directly(request, body) or self._app
+            return await answering(scope, receive_again, send_with_headers)
+        except SensesError as error:
+            return await explain(request, error)(scope, receive, send_with_headers)
         finally:
             self._at_work -= 1
 

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Request
-from pydantic import Field
+from pydantic import Field, ValidationError
 from starlette.concurrency import run_in_threadpool
 
 from senses.results import Annotation, RankedAnnotation
@@ -36,6 +36,21 @@ async def tag(body: TagRequest, request: Request) -> Json:
     if body.word is not None:
         return Json(await run_in_threadpool(_tag_word, state.store, body))
     return Json(await state.batcher.tag(body.texts, body.method, body.top))
+
+
+async def tag_directly(request: Request, content: bytes) -> Json | None:
+    """Answer a sound request to tag, and leave any other to FastAPI.
+
+    Its routing and checking would add a tenth to the cost of a sentence.
+    """
+    kind = request.headers.get("content-type", "").partition(";")[0]
+    if (request.method, request.scope["path"], kind) != ("POST", "/v1/tag", "application/json"):
+        return None
+    try:
+        body = TagRequest.model_validate_json(content)
+    except ValidationError:
+        return None
+    return await tag(body, request)
 
 
 def _tag_word(store: Store, body: TagRequest) -> list[object]:
