@@ -78,9 +78,9 @@ def _everyday(derived: DerivedTables) -> Iterator[str]:
         yield re.sub(r" (?=[,.;:!?%)]|'\w{1,2}\b|n't)|(?<=[($]) ", "", " ".join(text.split()))
     for name in _STORIES:
         yield (sources.package("gutenberg") / f"{name}.txt").read_text("latin-1")
-    for kind in ("definitions", "examples"):
-        lines = [row[-1] for row in derived.rows(statements("derived")[kind])]
-        yield from (f"{line[:1].upper()}{line[1:]}." for line in lines)
+    examples = (text for _, text in derived.rows(statements("derived")["examples"]))
+    for line in (*derived.wordnet.column("definition"), *examples):
+        yield f"{line[:1].upper()}{line[1:]}."
 
 
 def _cut(texts: Iterable[str]) -> Iterator[str]:
