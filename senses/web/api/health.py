@@ -1,9 +1,9 @@
 """The health check."""
 
+import asyncio
 from typing import NamedTuple
 
-import anyio
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 
 from senses import __version__
 from senses.errors import DatabaseError
@@ -29,9 +29,14 @@ def _is_reachable(store: Store) -> bool:
 
 
 @router.get("/health", response_model=shape(Health))
-async def health(store: TheStore) -> Json:
+async def health(request: Request, store: TheStore) -> Json:
     """Answer 200 if the database answers, and otherwise 503. This needs no token."""
-    with anyio.move_on_after(_PATIENCE):
-        if await anyio.to_thread.run_sync(_is_reachable, store, abandon_on_cancel=True):
-            return Json(Health("ok", __version__))
-    raise HTTPException(503, "The database doesn't answer.")
+    # Checks share one probe, so that they can't pile up while the database is down.
+    probe = getattr(request.app.state, "probe", None)
+    if probe is None or probe.done():
+        probe = asyncio.create_task(asyncio.to_thread(_is_reachable, store))
+        request.app.state.probe = probe
+    await asyncio.wait([probe], timeout=_PATIENCE)
+    if not (probe.done() and probe.result()):
+        raise HTTPException(503, "The database doesn't answer.")
+    return Json(Health("ok", __version__))
