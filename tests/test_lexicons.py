@@ -92,6 +92,24 @@ def test_a_store_that_is_open_notices_and_other_words_stay_as_they_were(tiny, ti
     assert synsets(tiny, "the laptops", method) == {}
 
 
+def test_context_chooses_between_a_new_sense_and_wordnets(tiny, tmp_path):
+    scanner = row("terrier", "a program that searches a computer's files", "tool.n.01")
+    tiny.add_lexicon([scanner | {"examples": "install terrier on the server"}], "mine")
+    texts = [
+        "I upgraded terrier and it indexed the disk.",
+        "The terrier barked and wagged its tail.",
+    ]
+
+    def chosen(**options):
+        return [tiny.tag(text, word="terrier", **options)[0].synset for text in texts]
+
+    assert chosen() == ["terrier.n.02", "terrier.n.01"]
+    tiny.annotate([Document("a", texts[0])], job="j")
+    tiny.correct("j", "a", texts[0].index("terrier"), "terrier.n.02")
+    tiny.tune(tmp_path / "tuned", job="j")
+    assert chosen(weights=tmp_path / "tuned") == ["terrier.n.02", "terrier.n.01"]
+
+
 def test_a_word_with_symbols_is_not_taken_for_another(tiny, caplog):
     tiny.add_lexicon([row("Dog++; Node.js user; CI/CD", "a tool", "tool", note="x")], "mine")
     assert "won't be tagged: Dog++, Node.js_user" in caplog.text and "'note'" in caplog.text

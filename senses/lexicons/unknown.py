@@ -1,6 +1,8 @@
 """The words of a job that neither WordNet nor a lexicon knows."""
 
+import re
 from collections import Counter
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +16,7 @@ from senses.wsd.candidates import Candidates
 from senses.wsd.inventory import ENGLISH, FOREIGN, FUNCTION_WORD, FormIndex
 from senses.wsd.tokens import NUMERIC
 
+_NEGATION = re.compile(r"(?i)n\Wt$|^cannot$")  # "isn't" is one token, and in no list
 _CONTEXT = 40  # characters on each side of an example's word
 
 
@@ -37,10 +40,11 @@ def unknown_words(
             if last_document.get(key) != names[text]:
                 last_document[key] = names[text]
                 documents[key] += 1
-    return [
+    ranked = (
         UnknownWord(first_uses[key][0], count, documents[key], first_uses[key][1])
-        for key, count in counts.most_common(k)
-    ]
+        for key, count in counts.most_common()
+    )
+    return list(islice((row for row in ranked if not _NEGATION.search(row.word)), k))
 
 
 def _unknown_tokens(found: Candidates, index: FormIndex) -> Array:

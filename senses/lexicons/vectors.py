@@ -12,7 +12,7 @@ from senses.db.statements import statements
 from senses.encoders import encoder
 from senses.runtime import workers
 from senses.runtime.arrays import Array, unit
-from senses.runtime.progress import Progress
+from senses.runtime.progress import Progress, silent
 from senses.vectors import graph
 from senses.vectors.gloss_average import gloss_averages
 from senses.wordnet.reading import Synset
@@ -24,6 +24,7 @@ _INDEXED_WORDS = 10_000  # of all lexicons; as with WordNet's rarer words, the r
 
 def add_synsets(connection: Connection, synsets: Mapping[int, Synset], progress: Progress) -> None:
     """Store the vectors of synsets whose relations are stored."""
+    progress = progress if len(synsets) > _BLOCK else silent
     ids, names = np.array(list(synsets), np.int32), [synset.name for synset in synsets.values()]
     [(centre, stop_words)] = connection.execute(_SQL["centre_and_stop_words"])
     glosses = unit(_encoded(list(synsets.values()), progress) - np.array(centre, np.float32))
