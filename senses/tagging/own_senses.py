@@ -15,7 +15,7 @@ def contextual_patches(
 ) -> dict[str, Patch]:
     patches = {
         "synset_vectors": new_synsets(own, own_tables["synset_vectors"]),
-        "priors": _fair_priors(wordnet, own, tables["priors"]),
+        "priors": _fair_priors(wordnet, own, tables["priors"], np.logaddexp),
     }
     if "adjusted_rows" in own_tables:
         patches["adjusted_rows"] = _new_senses(wordnet, own_tables["adjusted_rows"])
@@ -39,20 +39,21 @@ def fast_patches(
         "tags": Patch(entries[changed], tags[changed]),
         "word_vectors": Patch(places, own_tables["word_vectors"][np.append(changed, -1)]),
         "sense_vectors": _new_senses(wordnet, own_tables["sense_vectors"]),
-        "priors": _fair_priors(wordnet, own, tables["priors"]),
+        "priors": _fair_priors(wordnet, own, tables["priors"], np.maximum),
     }
 
 
-def _fair_priors(wordnet: WordNetPart, own: OwnPart, priors: Array) -> Patch:
+def _fair_priors(wordnet: WordNetPart, own: OwnPart, priors: Array, combine: np.ufunc) -> Patch:
     """An own sense has no count and the last rank, yet users add what their texts often mean.
 
-    So it is as likely as its word's commonest sense in WordNet: of its word class, if there is
-    one. A word that is new counts as one of WordNet's commonest hundredth.
+    So it is as likely as its word's senses in WordNet together: those of its word class, if any.
+    `fast` is too easily swayed for that, and takes the commonest of them. A word that is new counts
+    as one of WordNet's commonest hundredth.
     """
     fair = np.full(len(own.inventory.keys), np.quantile(priors, 0.99), priors.dtype)
     for sense, rivals in extending.rivals(wordnet.index, own.index).items():
         alike = rivals[wordnet.inventory.classes[rivals] == own.inventory.classes[sense]]
-        fair[sense] = priors[alike if len(alike) else rivals].max()
+        fair[sense] = combine.reduce(priors[alike if len(alike) else rivals])
     return _new_senses(wordnet, fair)
 
 
