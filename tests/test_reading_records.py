@@ -231,8 +231,8 @@ def test_a_data_frame_is_read_as_a_table_and_left_alone():
             "stars": [None, 2, 3],
         }
     )
-    for given in (frame, frame.set_index("id")):
-        owl, failure, fox = frames.read(given, ReadOptions(text_field="body.en"))
+    for table in (frame, frame.set_index("id")):
+        owl, failure, fox = frames.read(table, ReadOptions(text_field="body.en"))
         assert owl[:3] == ("7", "An owl.", {"body": {}, "stars": None})
         assert failure == ("data frame", 2, "has no text (id 8)")
         assert fox[:2] == ("", "A fox.")  # its content will name it
