@@ -18,7 +18,7 @@ from senses.following import queues, records, rows, triggers
 from senses.following.records import Followed, Layout
 from senses.following.statements import execute
 from senses.following.tables import Choice, Table
-from senses.jobs import annotating, contents, dispatch, editing, ledger, upkeep
+from senses.jobs import annotating, contents, dispatch, editing, emptying, ledger, upkeep
 from senses.jobs.new_words import Outdated
 from senses.jobs.work import Assignment
 from senses.runtime.progress import Progress
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 _FEWEST_KEYS, _MOST_KEYS = 1000, 50_000  # that a round looks up
 _INDEXED_BATCH = 30_000  # characters, where a search index has them encoded too
+_WORTH_EMPTYING = 100_000  # words; a smaller job's documents are as quickly deleted one by one
 
 
 class Orders(NamedTuple):
@@ -131,6 +132,8 @@ class Rounds:
         calls, layout = queues.calls_for_all(connection, followed.id), Layout.of(table, choice)
         old, source = followed.layout, rows.Rows(connection, table, choice)
         is_whole = bool(calls) or (layout.oid, layout.read) != (old.oid, old.read)
+        if is_whole and self._start_afresh(connection, followed.job, source):
+            return  # the next step reviews the empty job
         if is_whole or set(old.parts) - set(layout.parts):
             with self._turn(connection, followed.job) as assignment:
                 absent = source.absent(followed.job)
@@ -146,6 +149,16 @@ class Rounds:
             queues.acknowledge(connection, followed.id, calls)
             seen = (records.address(table, choice), Jsonb(layout._asdict()))
             execute(connection, "record_review", followed.id, table.name, *choice, *seen)
+
+    def _start_afresh(self, connection: Connection, job: ledger.Job, source: rows.Rows) -> bool:
+        """Empty a large job whose table has lost nearly all its rows, and tell if that was so."""
+        with ledger.claimed(self._orders.url, job) as record:
+            few = min(record.documents // 100, _FEWEST_KEYS)
+            if not record.follows or record.words < _WORTH_EMPTYING or source.outnumber(few):
+                return False
+            emptying.empty(connection, self._orders.url, job, record)
+        self.counts["pruned"] += record.documents
+        return True
 
     def _apply(
         self,

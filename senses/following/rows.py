@@ -76,6 +76,11 @@ class Rows:
             rows = execute(self._connection, "absent", table=sql.SQL(self._table.name), **names)
             return [name for (name,) in rows]
 
+    def outnumber(self, count: int) -> bool:
+        names = {"table": sql.SQL(self._table.name), "count": count}
+        with reading(self._connection):
+            return bool(execute(self._connection, "row_after", **names).rowcount)
+
     def queue(self, followed: int, part: str) -> None:
         """Queue every row of the table or of a partition. Call this while `reading`."""
         execute(

@@ -28,6 +28,7 @@ _QUICK_METHODS = ("fast", "first-sense", "mssa", "mssa-d", "import")
 _QUICK_BATCH, _SLOW_BATCH, _ACCURATE_BATCH = 3_000_000, 150_000, 30_000
 # Bytes that take less time than worker processes would save, by a slow and by a quick method.
 SMALL_CORPUS, _MODEST_CORPUS = 1_500_000, 120_000_000
+BYTES_A_WORD = 6
 _LONG_JOB, _SETTLED = 600, 15  # seconds; an estimate is trusted after the second
 _MERGE_EVERY = 100  # batches of a live stream
 _QUICKER = {

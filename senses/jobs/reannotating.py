@@ -12,7 +12,7 @@ from typing import Any
 
 from senses.corpus.documents import ReadOptions
 from senses.corrections import keeping, storage
-from senses.db.connection import connect, long_transaction
+from senses.db.connection import Connection, connect, long_transaction
 from senses.jobs import annotating, ledger
 from senses.jobs.annotating import JobSummary
 from senses.jobs.plan import Batch
@@ -22,7 +22,6 @@ from senses.runtime.progress import Progress
 from senses.tagging.derived import DerivedTables
 from senses.wsd.custom import CustomMethod
 
-_BYTES_A_WORD = 6
 _PATIENCE = 1  # seconds; if readers hold the old rows for longer, a later command drops them
 
 
@@ -42,7 +41,7 @@ def reannotate(
         old = ledger.named(connection, name)
     with ledger.claimed(url, old) as record:
         recipe = annotating.recipe_of(record, method, options)
-        size = _BYTES_A_WORD * record.words + 1
+        size = annotating.BYTES_A_WORD * record.words + 1
         with annotating.hire(recipe.name, size, workers=workers, scheduler=scheduler) as hired:
             progress("Preparing", 0, None)
             reading = {k: v for k, v in record.settings.items() if k in ReadOptions._fields}
@@ -52,7 +51,7 @@ def reannotate(
                 new = ledger.successor(connection, old, settings, is_small=is_small)
                 run = ledger.start(connection, new, settings, [])
                 done = ledger.Record(*new.execute(connection, "describe").fetchall()[0])
-            texts = _StoredTexts(_BYTES_A_WORD * done.words)
+            texts = _StoredTexts(annotating.BYTES_A_WORD * done.words)
             batches = texts.batches(url, old, new, annotating.batch_size(recipe.name))
             with closing(batches):
                 totals = annotating.commit_all(
@@ -66,14 +65,7 @@ def reannotate(
         annotating.index(url, new, progress)
         with connect(url) as connection:
             with long_transaction(connection):
-                added = keeping.hand_over(
-                    storage.Job(connection, *old),
-                    storage.Job(connection, *new),
-                    functools.cache(lambda: DerivedTables(url)),
-                )
-                with ledger.shelves_locked(connection):
-                    old.execute(connection, "hand_over", successor=new.id)
-                    ledger.mark_progress(connection, run, 0, 0, 0)
+                added = hand_over(connection, url, old, run)
             ledger.clear(connection, patience=_PATIENCE)
     return JobSummary(
         name,
@@ -83,6 +75,22 @@ def reannotate(
         unchanged=done.documents,
         seconds=round(time.monotonic() - began, 2),
     )
+
+
+def hand_over(connection: Connection, url: str, old: ledger.Job, run: ledger.Run) -> int:
+    """Put a run's job in an old one's place, within the caller's transaction.
+
+    Returns how many annotations the corrections and pins add.
+    """
+    added = keeping.hand_over(
+        storage.Job(connection, *old),
+        storage.Job(connection, *run.job),
+        functools.cache(lambda: DerivedTables(url)),
+    )
+    with ledger.shelves_locked(connection):
+        old.execute(connection, "hand_over", successor=run.job.id)
+        ledger.mark_progress(connection, run, 0, 0, 0)
+    return added
 
 
 class _StoredTexts:

@@ -85,6 +85,9 @@ SELECT name FROM {document} WHERE job = {job}
 UNION ALL SELECT document COLLATE "C" FROM senses.failure WHERE job = {job} AND document IS NOT NULL
 EXCEPT SELECT {name} COLLATE "C" FROM {table} t;
 
+-- name: row_after
+SELECT FROM {table} OFFSET {count} LIMIT 1;
+
 -- name: queue_rows
 INSERT INTO senses.queued_row (followed, key)
 SELECT {id}, key FROM (SELECT {key} AS key FROM {table} t ORDER BY {order}) ordered;
