@@ -24,7 +24,7 @@ def remove(url: str, name: str) -> None:
         if jobs := _names(connection, "users", values):
             raise InputError(
                 f"The lexicon {name!r} can't be removed, as jobs use its senses: {jobs}. "
-                "Remove those jobs first."
+                "First remove those jobs or, if only corrections and pins use the senses, undo those."
             )
         moved = {id: name for (id,) in connection.execute(_SQL["remove_relations"], values)}
         gone = [id for (id,) in connection.execute(_SQL["synsets_of"], values)]
@@ -41,14 +41,16 @@ def _names(connection: Connection, query: str, values: dict[str, int]) -> str:
 
 
 def _hold_jobs(connection: Connection, lexicon: str) -> None:
-    """Keep every job from running, since one that runs may be about to store the senses."""
+    """Keep every job from being run or corrected, since either may be about to store the senses."""
     connection.execute(statements("jobs")["lock_shelves"])
     connection.execute(_SQL["be_impatient"])
     for id, name in connection.execute(_SQL["jobs"]).fetchall():
         try:
             connection.execute(_SQL["claim"], [id])
+            connection.execute(statements("corrections")["share_lock"].format(job=id))
         except psycopg.errors.LockNotAvailable:
             raise InputError(
-                f"The lexicon {lexicon!r} can't be removed while the job {name} is running."
+                f"The lexicon {lexicon!r} can't be removed while the job {name} is running or "
+                "being corrected. Try again when that is done."
             ) from None
     connection.execute(_SQL["be_patient"])
