@@ -13,9 +13,10 @@ from senses.jobs import annotating, catalogues, contents, dispatch, ledger, upke
 from senses.jobs.annotating import JobSummary
 from senses.jobs.contents import Entry, Source, Stored
 from senses.jobs.naming import Opening, Register
+from senses.jobs.new_words import Outdated
 from senses.jobs.plan import Batch, Planner
 from senses.jobs.work import Assignment
-from senses.runtime.progress import silent
+from senses.runtime.progress import Progress, silent
 from senses.search import updating
 from senses.tagging.annotator import Recipe
 from senses.wsd.custom import CustomMethod
@@ -147,6 +148,38 @@ def add_documents(
         if upkeep.freshen(connection, job, counts["added"] + counts["replaced"]):
             upkeep.tidy(url, job)
     return summary(name, recipe.name, counts, began)
+
+
+def meet_new_words(
+    url: str,
+    name: str,
+    method: str | CustomMethod | None,
+    options: Mapping[str, Any],
+    *,
+    workers: int | None,
+    scheduler: str | None,
+    progress: Progress,
+) -> JobSummary:
+    """Redo, from their stored text, the documents that hold words which a lexicon has added."""
+    began = time.monotonic()
+    with connect(url) as connection:
+        job = ledger.named(connection, name)
+        with ledger.claimed(url, job) as record:
+            recipe = annotating.recipe_of(record, method, options)
+            settings = settings_for(url, recipe, record)
+            run, stored = (
+                ledger.resume(connection, job, settings),
+                contents.documents(connection, job),
+            )
+            outdated = Outdated(url, job, name, recipe, stored, progress)
+            size = annotating.BYTES_A_WORD * record.words * len(outdated.ids) // max(len(stored), 1)
+            with annotating.hire(recipe.name, size, workers=workers, scheduler=scheduler) as hired:
+                assignment = Assignment(url, recipe, settings, run, hired.threads)
+                totals = outdated.finish(assignment, hired)
+            if upkeep.freshen(connection, job, totals.documents):
+                upkeep.tidy(url, job)
+    counts = {"replaced": totals.documents, "unchanged": len(stored) - totals.documents}
+    return summary(name, recipe.name, totals._asdict() | counts, began)
 
 
 def delete_documents(url: str, name: str, names: Collection[str]) -> int:

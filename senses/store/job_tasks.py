@@ -1,5 +1,6 @@
 """The part of `Store` that runs, imports, exports and removes jobs."""
 
+import logging
 from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, Unpack
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from senses.corpus.catalogues import Given
     from senses.jobs.annotating import JobSummary
     from senses.wsd.custom import CustomMethod
+
+log = logging.getLogger(__name__)
 
 
 class JobTasks(Loading):
@@ -42,13 +45,14 @@ class JobTasks(Loading):
 
         The default method is `contextual`. With `reannotate`, a `job` is redone from its stored
         text with today's weights, by its own method unless one is given. `metadata` is a table
-        that `set_metadata` takes.
+        that `set_metadata` takes. With only a `job`, the documents that hold a lexicon's new words
+        are redone.
 
         >>> store.annotate([Document("note", "The dogs barked.")], "fast", job="notes").annotations
         2
         """
         from senses.corpus.catalogues import read
-        from senses.jobs import catalogues, corpora, reannotating
+        from senses.jobs import catalogues, corpora, editing, reannotating
         from senses.jobs.run import run_job
         from senses.tagging.annotator import Recipe
 
@@ -59,16 +63,20 @@ class JobTasks(Loading):
             "progress": self.progress,
         }
         job = arguments.optional_text(job, "job")
+        has_input = corpus is not None or query is not None or prune or any(reading)
         if reannotate:
             if metadata is not None:
                 raise InputError("Give this job's metadata with `senses metadata JOB TABLE`.")
-            if job is None or corpus is not None or query is not None or prune or any(reading):
+            if job is None or has_input:
                 raise InputError(
                     "--reannotate redoes a job's stored text. It needs --job, and takes no "
                     "corpus, query or option for reading one."
                 )
             self._check()
             return reannotating.reannotate(self._database.url(), job, method, options, **running)
+        if job is not None and not has_input and metadata is None and self._has_lexicons():
+            log.info("With no corpus, only documents that hold a lexicon's new words are redone.")
+            return editing.meet_new_words(self._database.url(), job, method, options, **running)
         recipe = Recipe.of("contextual" if method is None else method, **options)
         if (corpus is None) == (query is None):
             raise InputError("Give either a corpus (--corpus) or a query (--query).")
@@ -84,6 +92,9 @@ class JobTasks(Loading):
         if table:
             catalogues.merge(self._database.url(), summary.job, table)
         return summary
+
+    def _has_lexicons(self) -> bool:
+        return bool(self._value("EXISTS (SELECT FROM senses.lexicons())"))
 
     def add_documents(
         self,
