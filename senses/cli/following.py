@@ -1,5 +1,9 @@
 """Commands that keep a job in step with a table."""
 
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -8,6 +12,27 @@ from senses.cli import app as shared
 from senses.cli.app import app, open_store
 from senses.cli.corpora import FAILURES_SHOWN, report
 from senses.cli.output import print_json, say
+
+_LAST_ROUND = 2  # seconds
+
+
+@contextmanager
+def _stopping() -> Iterator[threading.Event]:
+    """Take Ctrl-C or SIGTERM as the usual way to end. A long round is interrupted all the same."""
+    stop = threading.Event()
+
+    def end(*_: object) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
+            signal.signal(number, signal.default_int_handler)
+        signal.alarm(_LAST_ROUND)
+        stop.set()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, end)
+    try:
+        yield stop
+    finally:
+        signal.alarm(0)
 
 
 @app.command()
@@ -42,7 +67,7 @@ def follow(
 ) -> None:
     """Annotate a table, and keep the job in step with it until you stop this."""
     options: dict[str, Any] = {"weights": weights} if weights else {}
-    with open_store(url) as store:
+    with open_store(url) as store, nullcontext() if once else _stopping() as stop:
         summary = store.follow(
             table,
             job,
@@ -51,6 +76,7 @@ def follow(
             id_field=id_field,
             fields=field or None,
             once=once,
+            stop=stop,
             workers=workers,
             **options,
         )
