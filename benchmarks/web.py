@@ -17,6 +17,7 @@ from benchmarks.measuring import PREFIX, SENSES, SHARED, report, seconds
 from senses import Document
 
 _CLIENTS = 16
+_SIZES = (1, 32)  # sentences in a request
 
 
 @contextmanager
@@ -76,13 +77,16 @@ def _tagging(store, port, sentences, method):
         f"`Store.tag` {direct:.2f} ms",
         direct / ours,
     )
-    peer = len(sentences) / seconds(partial(store.tag_many, sentences, method), 3)
-    for size in (1, 32):
+    actions = [partial(store.tag_many, sentences, method)]
+    for size in _SIZES:
         requests = [_post(sentences[i : i + size], method) for i in range(0, len(sentences), size)]
-        rate = len(sentences) / seconds(partial(_times, port, requests, _CLIENTS), 3)
+        actions.append(partial(_times, port, requests, _CLIENTS))
+    rounds = [list(map(seconds, actions)) for _ in range(3)]  # by turns, so that noise hits all
+    peer, *rates = (len(sentences) / min(times) for times in zip(*rounds, strict=True))
+    for size, rate in zip(_SIZES, rates, strict=True):
         report(
-            f"{_CLIENTS} clients by `{method}`, {size} sentences a request",
-            f"{rate:,.0f}/s",
+            f"{_CLIENTS} clients by `{method}`, in requests of {size}",
+            f"{rate:,.0f} sentences/s",
             f"`tag_many` {peer:,.0f}/s",
             rate / peer,
         )

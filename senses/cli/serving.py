@@ -43,8 +43,8 @@ def serve(
         with open_store(url) as store:
             store.ensure_wordnet()
         with senses.Store(url) as store, suppress(KeyboardInterrupt):
-            server.warm(store)
             running = server.create_server(store, settings)
+            server.warm(running)
             listener.listen()
             address = server.address(listener)
             if as_json:

@@ -1,5 +1,6 @@
 """Calling the database's functions from Python, singly and in bulk."""
 
+import copy
 import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -36,6 +37,12 @@ class Client:
             if not isinstance(getattr(type(self), name, None), functools.cached_property)
         }
         return settings | {"progress": silent, "_is_ready": False}
+
+    def _on_half_the_cores(self) -> Self:
+        """Make a store that shares this one's connections, for running two calls side by side."""
+        half = copy.copy(self)
+        half._threads = max(self._threads // 2, 1)
+        return half
 
     def close(self) -> None:
         """Close the pooled connections. The embedded server stays up."""

@@ -29,26 +29,31 @@ class _Waiting(NamedTuple):
     answer: asyncio.Future[Tagged]
 
 
+async def _call(store: Store, texts: Sequence[str], options: _Options) -> Tagged:
+    return await run_in_threadpool(store.tag_many, texts, options.method, top=options.top)
+
+
 class Batcher:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._half = store, store._on_half_the_cores()
         self._queues = defaultdict[_Options, deque[_Waiting]](deque)
         self._running = defaultdict[_Options, list[int]](list)  # each call's count of requests
         self._long_calls = asyncio.Semaphore(2)  # more would take memory, and be no quicker
         self._tasks: set[asyncio.Task[None]] = set()  # the loop alone wouldn't keep them alive
 
+    def warm(self, text: str) -> None:
+        for store in (self._store, self._half):
+            store.tag(text)
+
     async def tag(self, texts: Sequence[str], method: str, top: int | None) -> Tagged:
         options, size = _Options(method, top), sum(map(len, texts))
         if size > _CHARACTERS:
             async with self._long_calls:
-                return await self._call(texts, options)
+                return await _call(self._store, texts, options)
         answer = asyncio.Future[Tagged]()
         self._queues[options].append(_Waiting(texts, size, answer))
         self._start_calls(options)
         return await answer
-
-    async def _call(self, texts: Sequence[str], options: _Options) -> Tagged:
-        return await run_in_threadpool(self._store.tag_many, texts, options.method, top=options.top)
 
     def _start_calls(self, options: _Options) -> None:
         """A second call keeps the cores busy while the first is in Python. It waits until it has as
@@ -65,8 +70,10 @@ class Batcher:
             task.add_done_callback(self._tasks.discard)
 
     async def _answer(self, batch: list[_Waiting], options: _Options) -> None:
+        texts = [text for one in batch for text in one.texts]
+        store = self._store if len(batch) == 1 else self._half  # where two calls are likely to run
         try:
-            rows = iter(await self._call([text for one in batch for text in one.texts], options))
+            rows = iter(await _call(store, texts, options))
         except Exception as error:
             for one in batch:
                 if not one.answer.cancelled():

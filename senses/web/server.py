@@ -3,8 +3,10 @@
 import logging
 import os
 import socket
+from typing import cast
 
 import uvicorn
+from fastapi import FastAPI
 
 from senses.errors import InputError
 from senses.store.facade import Store
@@ -38,10 +40,12 @@ def address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def warm(store: Store) -> None:
+def warm(server: uvicorn.Server) -> None:
     """Load the default method and the encoder, so that the first request is as quick as the rest."""
-    store.tag("The dogs sat on the bank.", top=2)
-    store.embed(["A dog."])
+    state, text = cast(FastAPI, server.config.app).state, "The dogs sat on the bank."
+    state.batcher.warm(text)
+    state.store.tag(text, top=2)
+    state.store.embed([text])
 
 
 class _Server(uvicorn.Server):
