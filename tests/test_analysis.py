@@ -250,6 +250,7 @@ def test_two_periods_compare_as_two_jobs_do(books, options):
     ("call", "error", "message"),
     [
         (lambda s: s.trend("dog.n.01", "books", "yaer"), NotFoundError, "fields are author"),
+        (lambda s: s.trend("dog.n.01", "books", ""), NotFoundError, "fields are author"),
         (lambda s: s.sense_shares("big", "books", "yaer"), NotFoundError, "fields are author"),
         (lambda s: s.sense_shares("mouze", "books", "year"), NotFoundError, "mean mouse"),
         (lambda s: s.trend("elf.n.01", "books", "year"), NotFoundError, "no such synset"),

@@ -45,8 +45,8 @@ def test_numbers_and_dates_are_placed_by_their_distance_and_names_in_rows(plot):
     ],
 )
 def test_labels_stay_text(plot, rows, tmp_path):
-    plot(rows, tmp_path / "a.svg", title="$x$", sides=[ODD, "b"])
-    assert {"$x$", ODD[:-1]} <= set(texts(tmp_path / "a.svg"))
+    plot(rows, tmp_path / "a.svg", title=r"$5 for 100% #1_ \$x$", sides=[ODD, "b"])
+    assert {r"$5 for 100% #1_ \$x$", ODD[:-1]} <= set(texts(tmp_path / "a.svg"))
 
 
 def test_formats_and_refusals(plot, tmp_path):

@@ -76,6 +76,15 @@ def test_words_senses_and_meaning_each_find_a_document(tiny):
     assert not rows(tiny, "SELECT * FROM senses.search_documents('zzz of the', 'notes')")
 
 
+def test_typographic_marks_are_no_part_of_a_word(tiny):
+    indexed(tiny, NOTES | {"typeset": "“Zanzibar” is O’Brien’s—Quito «Oslo» 🐶Lima €750, 1914–1918"})
+    for word in ["Zanzibar", "O'Brien", "Quito", "Oslo", "Lima", "750", "1918"]:
+        [best] = tiny.search_documents(word, "notes", 1)
+        assert (best.document, best.words) == ("typeset", [word])
+    [best] = tiny.search_documents("“iPad”—update,won’t…", "notes", 1)
+    assert best.words[:2] == ["iPad", "update"]
+
+
 def test_a_long_document_is_found_by_any_passage_and_crowds_out_no_other(tiny):
     barking = "The dog barked. " * 6000
     text = f"{barking}Then Zanzibar froze. {barking[:3000]}"

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from senses.cli import app as shared
 from senses.cli.app import app, open_store
-from senses.cli.filters import Where, metadata_filter
+from senses.cli.filters import Where, explain_nothing, metadata_filter
 from senses.cli.output import cell, print_json, print_table, say
 from senses.errors import InputError
 from senses.search.results import SearchResult
@@ -60,7 +60,7 @@ def search(
     query = " ".join(text)
     if job is None:
         if where:
-            raise InputError("--metadata chooses among a job's documents, so it needs --job.")
+            raise InputError("--where chooses among a job's documents, so it needs --job.")
         with open_store(url) as store:
             synsets = store.search(query, k, under=under, pos=pos)
         return print_table(synsets, "synset score definition", as_json=as_json)
@@ -69,7 +69,8 @@ def search(
     with open_store(url) as store:
         rows = store.search_documents(query, job, k, metadata=metadata_filter(where), under=under)
     if as_json or not rows:
-        return print_table(rows, "", as_json=as_json)
+        print_table(rows, "", as_json=as_json)
+        return explain_nothing(rows, where)
     return _print_results(rows)
 
 

@@ -43,7 +43,9 @@ def draw(
                     "A plot takes the rows of one of trend, sense_shares, compare and collocates."
                 )
         if title:
-            figure.axes[0].set_title(label(title, 200), loc="left", wrap=True)
+            # Wrapping would read $…$ as mathematics whatever the style says, so dollars are escaped.
+            escaped = label(title, 200).replace("$", r"\$")
+            figure.axes[0].set_title(escaped, loc="left", wrap=True, parse_math=True)
         if file:
             with folders.replacing(file) as staging:
                 figure.savefig(staging, format=format, metadata=_NO_DATE.get(format))

@@ -1,10 +1,13 @@
 -- What a search index is made of.
 
 -- A text's stems. Accents go, and so do the marks at which the parser would see a path, a tag or a sign.
+-- So do curly quotes, dashes, symbols and emoji, which it takes for letters in a database of the locale "C".
 CREATE OR REPLACE FUNCTION senses._stems(content text) RETURNS tsvector
 LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
     SELECT to_tsvector('pg_catalog.english', regexp_replace(
-        regexp_replace(normalize(content COLLATE "default", NFKD), '[\u0300-\u036f\u00ad]+', '', 'g'), '[-/<>~+&]', ' ', 'g'))
+        regexp_replace(normalize(content COLLATE "default", NFKD), '[\u0300-\u036f\u00ad]+', '', 'g'),
+        '[-/<>~+&\u00a1-\u00bf\u00d7\u00f7\u02bc\u060c\u061b\u061f\u0964\u0965\u2000-\u200b\u200e-\u2bff\u2e00-\u2e7f'
+        '\u3001-\u3003\u3008-\u3020\ufe00-\ufe0f\ufeff\ufffd\U0001f000-\U0001faff]', ' ', 'g'))
 $$;
 
 -- One stem in one passage: the passage's id, how often the stem occurs there, and the passage's

@@ -93,8 +93,8 @@ BEGIN
     RETURN QUERY
     WITH typed AS MATERIALIZED (
         SELECT word, min(place) AS place, tsvector_to_array(senses._stems(word)) AS stems
-        FROM regexp_split_to_table(query, '[\s/-]+') WITH ORDINALITY chunk (text, place),
-             btrim(text, '.,;:!?()[]{}<>"''“”‘’') word GROUP BY word
+        FROM regexp_split_to_table(query, '[\s/;…–—-]+|,(?!\d)') WITH ORDINALITY chunk (text, place),
+             btrim(text, '.,;:!?()[]{}<>"''“”‘’«»„') word GROUP BY word
     ), found AS MATERIALIZED (
         SELECT w.*, p.*, senses._stretch(($1).id, p.document, p.start_char, p.end_char) AS text
         FROM unnest(passages, scores) WITH ORDINALITY w (id, score, passage),
