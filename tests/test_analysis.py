@@ -244,6 +244,10 @@ def test_two_periods_compare_as_two_jobs_do(books, options):
     for job in ("early", "late"):
         books.remove_job(job)
     assert expected and books.compare("books", **sides, **options) == expected
+    overlapping = books.compare("books", **sides | {"metadata_b": {"year": {"from": 0}}}, **options)
+    assert {row.item: (row.count_a, row.count_b) for row in overlapping} == {
+        row.item: (row.count_a, row.count_a + row.count_b) for row in expected
+    }
 
 
 @pytest.mark.parametrize(

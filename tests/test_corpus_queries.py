@@ -1,4 +1,5 @@
 import math
+import random
 import textwrap
 from itertools import pairwise
 
@@ -44,6 +45,33 @@ def test_finding_documents(zoo):
     assert names(zoo.find_documents("animal.n.01", min_confidence=0.9)) == ["terriers"]
     assert names(zoo.find_documents("animal.n.01", metadata={"year": 2021})) == ["pets"]
     assert zoo.find_documents("animal.n.01", below=False) == []
+
+
+def test_the_best_few_documents_are_the_first_of_all(tiny):
+    """In a job this large, a small k reads confidences only from the documents that could win."""
+    draw = random.Random(1)
+    words = "dog cat terrier river tool and so it is".split()
+    documents = [
+        Document(str(n), " ".join(draw.choices(words, k=draw.randint(1, 30))), {"odd": n % 2})
+        for n in range(300)
+    ]
+
+    def choose(text, words):
+        sureness = random.Random(text).random()
+        return [(word.candidates[0], sureness ** (1 + n % 3)) for n, word in enumerate(words)]
+
+    tiny.annotate(documents, choose, job="many")
+    for synsets, options in [
+        ("animal.n.01", {}),
+        ("animal.n.01", {"metadata": {"odd": 1}}),
+        ("animal.n.01", {"min_confidence": 0.5}),
+        (["river.n.01", "dog.n.01", "bank.n.01"], {}),
+        (["river.n.01", "dog.n.01"], {"match_all": True}),
+    ]:
+        every = tiny.find_documents(synsets, "many", k=None, **options)
+        for k in (0, 1, 5):
+            best = tiny.find_documents(synsets, "many", k=k, **options)
+            assert best == [row._replace(score=pytest.approx(row.score)) for row in every[:k]]
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

@@ -20,6 +20,13 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
     FROM (SELECT id, id - lag(id, 1, -1) OVER (ORDER BY id) AS gap FROM unnest(ids) id GROUP BY id) sorted
 $$;
 
+CREATE OR REPLACE FUNCTION senses._count_uses(job integer, synsets integer[]) RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN (SELECT coalesce(sum(count), 0) FROM senses._count_changes c WHERE c.job = $1 AND c.synset = ANY ($2));
+END $$;
+
 -- Where a job uses some synsets, as SQL over its shelf. GIN serves unless the shelf is still to be
 -- indexed, or the synsets are everywhere; then one scan does. `first` asks for the first rows only.
 -- `place` gives the documents' order of reading, but only to a caller that is `ordering`.
@@ -98,45 +105,67 @@ BEGIN
     END LOOP;
 END $$;
 
--- The same uses, summed by document. `weight` adds up their confidences, and `surest` is the greatest
--- of them in thousandths, above 32 bits that hold 2^31 - 1 less its start.
-CREATE OR REPLACE FUNCTION senses._uses_by_document(jobs integer[], wanted integer[], min_confidence float8)
-RETURNS TABLE (job integer, document integer, hits bigint, weight float8, surest bigint)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET enable_seqscan = off SET enable_sort = off AS $$
-DECLARE
-    one senses.job;
-BEGIN
-    FOR one IN SELECT * FROM senses.job WHERE id = ANY (jobs) AND name IS NOT NULL LOOP
-        RETURN QUERY EXECUTE format(
-            'SELECT %s, document, count(*), sum(sure) / 1000::float8, max((sure::bigint << 32) + (2147483647 - start_char))
-             FROM (SELECT *, (coalesce(confidence, 1) * 1000)::integer AS sure FROM (%s) uses) u GROUP BY document',
-            one.id, senses._uses_query(one, wanted, min_confidence, false, NULL));
-    END LOOP;
-END $$;
+-- Ranks uses by their confidence, and then by their nearness to the document's start.
+CREATE OR REPLACE FUNCTION senses._sureness(confidence float8, start_char integer) RETURNS bigint
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT ((coalesce(confidence, 1) * 1000)::bigint << 32) + (2147483647 - start_char)
+$$;
 
--- How often the chosen documents use each synset. The stored counts know neither documents nor
--- confidence, so a filter on either costs a scan. A synset may have several rows, which add up.
-CREATE OR REPLACE FUNCTION senses._chosen_counts(job senses.job, metadata jsonb, min_confidence float8)
-RETURNS TABLE (synset integer, count bigint)
-LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 50000 SET jit = off SET enable_seqscan = off AS $$
-DECLARE
-    is_chosen text := senses._matches_query(metadata);
+-- A job's uses, summed by document. `weight` adds up their confidences, and `surest` is their greatest
+-- sureness. A scan is twice as quick if it can leave the details be, so `counting` lets both be NULL.
+CREATE OR REPLACE FUNCTION senses._uses_by_document(
+    job senses.job, wanted integer[], min_confidence float8, counting boolean)
+RETURNS TABLE (document integer, hits bigint, weight float8, surest bigint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET enable_seqscan = off SET enable_sort = off
+SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-    IF is_chosen = 'true' AND coalesce(min_confidence, 0) <= 0 THEN
-        RETURN QUERY SELECT c.synset, c.count FROM senses._count_changes c WHERE c.job = ($1).id;
+    IF counting AND coalesce(min_confidence, 0) <= 0 AND senses._count_uses(job.id, wanted) > job.annotations / 75 THEN
+        RETURN QUERY EXECUTE format(
+            'SELECT document, count(*), NULL::float8, NULL::bigint
+             FROM (SELECT document, unnest(synsets) AS id FROM senses.passage_%s WHERE job = %s) u
+             WHERE get_bit(B%L, id) = 1 GROUP BY document', job.shelf, job.id, senses._synset_bits(wanted));
     ELSE
         RETURN QUERY EXECUTE format(
-            'SELECT id, count(*)
-             FROM (SELECT unnest(synsets) AS id %4$s FROM senses.passage_%1$s
-                   WHERE job = %2$s AND (%3$s OR document IN (
-                       SELECT id FROM senses.document_%1$s d WHERE job = %2$s AND %6$s))) u %5$s
-             GROUP BY id',
-            job.shelf, job.id, (is_chosen = 'true')::text,
-            CASE WHEN min_confidence > 0 THEN ', unnest(details) AS detail' END,
-            CASE WHEN min_confidence > 0
-                 THEN format(', senses._annotation(detail) a WHERE coalesce(a.confidence, 1) >= %L', min_confidence) END,
-            is_chosen);
+            'SELECT document, count(*), sum((sureness >> 32)::integer) / 1000::float8, max(sureness)
+             FROM (SELECT document, senses._sureness(confidence, start_char) AS sureness FROM (%s) uses) u
+             GROUP BY document', senses._uses_query(job, wanted, min_confidence, false, NULL));
     END IF;
+END $$;
+
+-- How often the documents that each of two filters chooses use each synset. A synset may have several
+-- rows, which add up. The filters divide the job into four parts at most. The largest isn't read, since
+-- it is the stored counts less the other parts; but those counts know nothing of confidence.
+CREATE OR REPLACE FUNCTION senses._chosen_counts(job senses.job, filter_a jsonb, filter_b jsonb, min_confidence float8)
+RETURNS TABLE (synset integer, a bigint, b bigint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 50000 SET jit = off SET enable_seqscan = off AS $$
+DECLARE
+    sides text := format('%s::integer AS a, %s::integer AS b',
+                         senses._matches_query(filter_a), senses._matches_query(filter_b));
+    documents text := format('(SELECT id, annotations, %s FROM senses.document_%s d WHERE job = %s) d',
+                             sides, job.shelf, job.id);
+    part record;
+    unread integer[] := CASE WHEN min_confidence > 0 THEN '{0, 0}'::integer[] END;
+BEGIN
+    FOR part IN EXECUTE CASE WHEN coalesce(filter_a, filter_b) IS NULL THEN 'SELECT ' || sides
+                             ELSE format('SELECT a, b FROM %s GROUP BY 1, 2 ORDER BY sum(annotations) DESC', documents) END
+    LOOP
+        IF unread IS NULL THEN
+            unread := ARRAY[part.a, part.b];
+            RETURN QUERY SELECT c.synset, c.count * part.a, c.count * part.b FROM senses._count_changes c
+                         WHERE c.job = ($1).id AND part.a + part.b > 0;
+        ELSIF unread <> ARRAY[part.a, part.b] THEN
+            RETURN QUERY EXECUTE format(
+                'SELECT id, count(*) * $1, count(*) * $2
+                 FROM (SELECT unnest(synsets) AS id %s FROM senses.passage_%s
+                       WHERE job = %s AND document IN (SELECT id FROM %s WHERE (a, b) = (%s, %s))) u %s
+                 GROUP BY id',
+                CASE WHEN min_confidence > 0 THEN ', unnest(details) AS detail' END,
+                job.shelf, job.id, documents, part.a, part.b,
+                CASE WHEN min_confidence > 0
+                     THEN format(', senses._annotation(detail) a WHERE coalesce(a.confidence, 1) >= %L', min_confidence) END)
+            USING part.a - unread[1], part.b - unread[2];
+        END IF;
+    END LOOP;
 END $$;
 
 -- Where the chosen documents use a word, in any of its senses.

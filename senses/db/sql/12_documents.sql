@@ -1,31 +1,81 @@
 -- Finding a job's documents, by their senses or by their likeness to another.
 
+-- A term's part of a document's BM25, with k1 = 1.2 and b = 0.75. `size` is relative to the mean.
+CREATE OR REPLACE FUNCTION senses._term_score(rarity float8, weight float8, size float8) RETURNS float8
+LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT rarity * weight * 2.2 / (weight + 0.3 + 0.9 * size)
+$$;
+
+-- The k best documents by BM25, among a few others. A term is an array of synsets, written as text.
+-- A common term's uses are at first only counted. As no confidence is above 1, that bounds each score,
+-- and confidences are then read only from the documents whose bound could put them among the best.
+CREATE OR REPLACE FUNCTION senses._contenders(
+    jobs integer[], terms text[], k integer, match_all boolean, min_confidence float8, filter jsonb)
+RETURNS TABLE (job integer, document integer, job_name text, name text, score float8, hits bigint, surest bigint)
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET plan_cache_mode = force_generic_plan AS $$
+#variable_conflict use_column
+DECLARE
+    compiled jsonpath := senses._filter(filter);
+    one record;
+    term integer;
+    bits varbit[];
+    seen bigint := 0;
+    lowest float8;  -- of the first k scores
+BEGIN
+    FOR one IN
+        SELECT m.job, m.shelf, m.document, m.job_name, d.name, d.size, sum(m.hits)::bigint AS hits, max(m.surest) AS surest,
+               sum(senses._term_score(rarity, coalesce(weight, m.hits), size)) AS bound,
+               coalesce(sum(senses._term_score(rarity, weight, size)), 0) AS known,
+               array_agg(m.term::integer) FILTER (WHERE weight IS NULL) AS unread,
+               array_agg(rarity) FILTER (WHERE weight IS NULL) AS rarities
+        FROM (SELECT j.id AS job, j.shelf, j.name AS job_name, j.words::float8 / j.documents AS mean_words, t.term, u.*,
+                     ln((j.documents + 1) / (spread + 0.5::float8)) AS rarity
+              FROM senses.job j, unnest(terms) WITH ORDINALITY t (ids, term),
+                   LATERAL (SELECT *, count(*) OVER () AS spread FROM senses._uses_by_document(
+                                j, ids::integer[], min_confidence, k < j.documents / 50)) u
+              WHERE j.id = ANY (jobs) AND j.name IS NOT NULL) m,
+             LATERAL (SELECT name, metadata, words / mean_words AS size FROM senses.document
+                      WHERE shelf = m.shelf AND job = m.job AND id = m.document OFFSET 0) d
+        WHERE senses._matches(d.name, d.metadata, filter, compiled)
+        GROUP BY 1, 2, 3, 4, 5, 6 HAVING NOT match_all OR count(*) = cardinality(terms) ORDER BY bound DESC
+    LOOP
+        seen := seen + 1;
+        EXIT WHEN seen > k AND (lowest IS NULL OR one.bound < lowest - 1e-9);
+        score := one.known;
+        surest := one.surest;
+        FOR place IN 1..coalesce(cardinality(one.unread), 0) LOOP
+            term := one.unread[place];
+            IF bits[term] IS NULL THEN
+                bits[term] := senses._synset_bits(terms[term]::integer[])::varbit;
+            END IF;
+            SELECT score + senses._term_score(one.rarities[place], sum(sureness >> 32) / 1000::float8, one.size),
+                   greatest(surest, max(sureness)) INTO score, surest
+            FROM (SELECT start_char, unnest(synsets) AS id, unnest(details) AS detail FROM senses.passage
+                  WHERE shelf = one.shelf AND job = one.job AND document = one.document) u,
+                 senses._annotation(u.detail) a, LATERAL (SELECT senses._sureness(a.confidence, u.start_char + a.start) AS sureness) s
+            WHERE get_bit((SELECT bits[term]), u.id) = 1;
+        END LOOP;
+        lowest := CASE WHEN seen <= k THEN least(lowest, score) ELSE lowest END;
+        job := one.job;
+        document := one.document;
+        job_name := one.job_name;
+        name := one.name;
+        hits := one.hits;
+        RETURN NEXT;
+    END LOOP;
+END $$;
+
 CREATE OR REPLACE FUNCTION senses.find_documents(
     synsets text[], job text DEFAULT NULL, k integer DEFAULT 10, match_all boolean DEFAULT false,
     min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, below boolean DEFAULT true,
     lang text DEFAULT NULL)
 RETURNS TABLE (job text, document text, score float8, hits bigint, snippet text)
 LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
-    WITH term AS MATERIALIZED (
-        SELECT row_number() OVER () AS id, ids
-        FROM (SELECT DISTINCT senses._families(name, lang, below) AS ids FROM unnest(synsets) name) meant
-    ), matched AS (
-        SELECT term.id AS term, u.*
-        FROM term, senses._uses_by_document(senses._jobs($2), term.ids, min_confidence) u
-    ), weighted AS (
-        SELECT *, count(*) OVER (PARTITION BY job, term) AS spread FROM matched
-    ), ranked AS (
-        -- BM25, with k1 = 1.2 and b = 0.75.
-        SELECT m.job, m.document, j.name AS job_name, d.name, sum(m.hits)::bigint AS hits,
-               max(m.surest) AS surest,
-               sum(ln(1 + (j.documents - m.spread + 0.5)::float8 / (m.spread + 0.5)) * m.weight * 2.2
-                   / (m.weight + 0.3 + 0.9 * d.words::float8 * j.documents / j.words)) AS score
-        FROM weighted m JOIN senses.job j ON j.id = m.job
-        CROSS JOIN LATERAL (SELECT * FROM senses.document
-                            WHERE shelf = j.shelf AND job = m.job AND id = m.document OFFSET 0) d
-        WHERE senses._matches(d.name, d.metadata, $6, (SELECT senses._filter($6)))
-        GROUP BY 1, 2, 3, 4 HAVING NOT match_all OR count(*) = (SELECT count(*) FROM term)
-        ORDER BY score DESC, 3, 4 LIMIT k
+    WITH ranked AS (
+        SELECT * FROM senses._contenders(
+            senses._jobs($2), ARRAY(SELECT DISTINCT senses._families(name, lang, below)::text FROM unnest(synsets) name),
+            k, match_all, min_confidence, $6)
+        ORDER BY score DESC, job_name COLLATE "C", name COLLATE "C" LIMIT k
     )
     -- The snippet lies around the surest use, and leaves out the words that its ends cut through.
     SELECT job_name, name, score, hits, btrim(regexp_replace(regexp_replace(
@@ -33,7 +83,7 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 10 SET jit = off AS $$
         CASE WHEN length(line) = least(place, 60) + 80 THEN ' \S{0,30}$' ELSE '$' END, ''))
     FROM ranked, CAST(2147483647 - (surest & 4294967295) AS integer) place,
          senses._excerpt(job, document, greatest(place - 60, 0), place + 80) line
-    ORDER BY score DESC, job_name, name
+    ORDER BY score DESC, job_name COLLATE "C", name COLLATE "C"
 $$;
 COMMENT ON FUNCTION senses.find_documents(text[], text, integer, boolean, float8, jsonb, boolean, text) IS
     'Documents that use any or all of some synsets, or whatever lies below them, ranked by BM25. With '

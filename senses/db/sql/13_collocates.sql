@@ -50,7 +50,7 @@ LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
         FROM asked, LATERAL (
             SELECT synset, sentences::float8, uses::float8, 0::float8 FROM senses._nearby(asked.job, node, min_confidence, $10)
             UNION ALL
-            SELECT synset, 0, 0, count FROM senses._chosen_counts(asked.job, $10, min_confidence)
+            SELECT synset, 0, 0, a FROM senses._chosen_counts(asked.job, $10, $10, min_confidence)
         ) parts (id, sentences, nearby, uses)
         GROUP BY id
     ), total AS MATERIALIZED (

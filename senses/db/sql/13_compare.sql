@@ -1,13 +1,5 @@
 -- Two jobs, or two parts of one, side by side.
 
--- The counts of one side.
-CREATE OR REPLACE FUNCTION senses._side(job senses.job, metadata jsonb, word text, min_confidence float8)
-RETURNS TABLE (synset integer, count bigint) LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT * FROM senses._chosen_counts(job, metadata, min_confidence) WHERE word IS NULL
-    UNION ALL
-    SELECT synset, 1 FROM senses._word_uses((job).id, word, min_confidence, metadata)
-$$;
-
 CREATE OR REPLACE FUNCTION senses.compare(
     job_a text, job_b text DEFAULT NULL, by text DEFAULT 'synset', under text DEFAULT NULL, word text DEFAULT NULL,
     min_confidence float8 DEFAULT 0, metadata_a jsonb DEFAULT NULL, metadata_b jsonb DEFAULT NULL)
@@ -15,7 +7,7 @@ RETURNS TABLE (item text, count_a bigint, count_b bigint, per_million_a float8, 
     log_likelihood float8)
 LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
     WITH pair AS MATERIALIZED (
-        SELECT a, b, greatest(senses._chosen_words(a, metadata_a), 1)::float8 AS words_a,
+        SELECT a, b, a.id = b.id AS same_job, greatest(senses._chosen_words(a, metadata_a), 1)::float8 AS words_a,
                greatest(senses._chosen_words(b, metadata_b), 1)::float8 AS words_b, senses._synset_id(under) AS top
         FROM senses._job_named(job_a) a, senses._job_named(coalesce(job_b, job_a)) b
         WHERE CASE WHEN by IN ('synset', 'ancestor', 'lexname') THEN true
@@ -23,9 +15,16 @@ LANGUAGE sql STABLE PARALLEL SAFE SET jit = off AS $$
           AND CASE WHEN num_nonnulls(job_b, metadata_a, metadata_b) > 0 THEN true
                    ELSE senses._invalid('compare needs a second job, or a filter on metadata for each side') END
     ), counted AS (
-        SELECT c.synset, c.count AS a, 0 AS b FROM pair, senses._side(pair.a, metadata_a, word, min_confidence) c
+        SELECT c.synset, c.a, c.b * same_job::integer AS b
+        FROM pair, senses._chosen_counts(pair.a, metadata_a, CASE WHEN same_job THEN metadata_b ELSE metadata_a END,
+                                         min_confidence) c WHERE word IS NULL
         UNION ALL
-        SELECT c.synset, 0, c.count FROM pair, senses._side(pair.b, metadata_b, word, min_confidence) c
+        SELECT c.synset, 0, c.b FROM pair, senses._chosen_counts(pair.b, metadata_b, metadata_b, min_confidence) c
+        WHERE word IS NULL AND NOT same_job
+        UNION ALL
+        SELECT u.synset, 1, 0 FROM pair, senses._word_uses((pair.a).id, word, min_confidence, metadata_a) u
+        UNION ALL
+        SELECT u.synset, 0, 1 FROM pair, senses._word_uses((pair.b).id, word, min_confidence, metadata_b) u
     ), used AS NOT MATERIALIZED (
         SELECT y.name, y.lexname, y.ancestors, c.a, c.b
         FROM pair, (SELECT synset, sum(a::float8) AS a, sum(b::float8) AS b FROM counted GROUP BY 1 ORDER BY 1) c

@@ -6,7 +6,7 @@ CREATE OR REPLACE FUNCTION senses._grouped(job senses.job, field text, step nume
 RETURNS TABLE (document integer, words integer, value text)
 LANGUAGE plpgsql STABLE PARALLEL SAFE ROWS 10000 SET jit = off SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-    path text[] := string_to_array(field, '.');
+    path text[] := string_to_array(nullif(field, ''), '.');
     width integer := CASE period WHEN 'year' THEN 4 WHEN 'month' THEN 7 WHEN 'day' THEN 10 END;
 BEGIN
     IF period IS NOT NULL AND width IS NULL THEN
@@ -66,22 +66,6 @@ BEGIN
     high := CASE WHEN p = 1 THEN 1 ELSE (n * p + z * z / 2 + margin) / (n + z * z) END;
 END $$;
 
--- The uses of some synsets in each document. A scan is twice as quick if it can leave the details be.
-CREATE OR REPLACE FUNCTION senses._hits(job senses.job, wanted integer[], min_confidence float8)
-RETURNS TABLE (document integer, hits bigint)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET jit = off SET enable_sort = off
-SET plan_cache_mode = force_custom_plan AS $$
-BEGIN
-    IF coalesce(min_confidence, 0) <= 0 AND (job).annotations / 75 < (
-        SELECT sum(c.count) FROM senses._count_changes c WHERE c.job = ($1).id AND c.synset = ANY (wanted)) THEN
-        RETURN QUERY EXECUTE format(
-            'SELECT document, count(*) FROM (SELECT document, unnest(synsets) AS id FROM senses.passage_%s WHERE job = %s) u
-             WHERE get_bit(B%L, id) = 1 GROUP BY document', job.shelf, job.id, senses._synset_bits(wanted));
-    ELSE
-        RETURN QUERY SELECT u.document, u.hits FROM senses._uses_by_document(ARRAY[job.id], wanted, min_confidence) u;
-    END IF;
-END $$;
-
 CREATE OR REPLACE FUNCTION senses.trend(
     synset text, job text, by text, below boolean DEFAULT true, step numeric DEFAULT NULL, period text DEFAULT NULL,
     min_confidence float8 DEFAULT 0, metadata jsonb DEFAULT NULL, clustered boolean DEFAULT true)
@@ -91,7 +75,8 @@ LANGUAGE sql STABLE PARALLEL SAFE ROWS 100 SET jit = off AS $$
     WITH asked AS MATERIALIZED (
         SELECT j AS job, senses._synset_id($1) AS id FROM senses._job_named($2) j
     ), used AS MATERIALIZED (
-        SELECT u.* FROM asked, senses._hits(asked.job, senses._family(id, below), min_confidence) u
+        SELECT u.document, u.hits
+        FROM asked, senses._uses_by_document(asked.job, senses._family(id, below), min_confidence, true) u
     ), summed AS (
         SELECT d.value, sum(hits) AS hits, sum(size) AS size, count(*) AS documents, sum(hits * hits) AS squared_hits,
                sum(hits * size) AS products, sum(size * size) AS squared_sizes

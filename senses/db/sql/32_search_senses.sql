@@ -19,13 +19,6 @@ BEGIN
         EXCEPT SELECT unnest(family));
 END $$;
 
-CREATE OR REPLACE FUNCTION senses._count_uses(job integer, synsets integer[]) RETURNS bigint
-LANGUAGE plpgsql STABLE PARALLEL SAFE
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
-BEGIN
-    RETURN (SELECT coalesce(sum(count), 0) FROM senses._count_changes c WHERE c.job = $1 AND c.synset = ANY ($2));
-END $$;
-
 -- The likely senses of a query's words, each of which is some share of it. A sense's weight is the
 -- square of that share, times its likelihood beside the likeliest. So senses decide a query that names
 -- a category, and add little to a long one, where a vast family isn't worth reading either. A category
