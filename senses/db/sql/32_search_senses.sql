@@ -80,15 +80,15 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan
 SET enable_seqscan = off SET enable_nestloop = off SET enable_mergejoin = off SET jit = off AS $$
 BEGIN
     RETURN QUERY
-    SELECT used.number, s.place, s.synset, s.weight, s.is_twin, used.id, used.row_start + a.start, a.length,
-           coalesce(a.confidence, 1)
-    FROM (SELECT w.*, p.start_char AS row_start, unnest(p.synsets) AS id, unnest(p.details) AS detail
-          FROM unnest(documents, starts, ends) WITH ORDINALITY w (document, first, after, number),
-               LATERAL (SELECT * FROM senses.passage r
-                        WHERE r.shelf = ($1).shelf AND r.job = ($1).id AND r.document = w.document
-                          AND r.start_char > w.first - 2048 AND r.start_char < w.after
-                          AND r.start_char + octet_length(r.text) > w.first OFFSET 0) p) used
-    JOIN (SELECT q.place, q.synset, q.weight, q.is_twin, unnest(q.family) AS id FROM unnest(sought) q) s USING (id),
-         senses._annotation(used.detail) a
-    WHERE used.row_start + a.start BETWEEN used.first AND used.after - 1;
+    SELECT m.number, m.place, m.synset, m.weight, m.is_twin, m.id, m.row_start + a.start, a.length, coalesce(a.confidence, 1)
+    FROM (SELECT *  -- OFFSET 0 has places worked out for the matches only
+          FROM (SELECT w.number, w.first, w.after, p.start_char AS row_start, unnest(p.synsets) AS id, unnest(p.details) AS detail
+                FROM unnest(documents, starts, ends) WITH ORDINALITY w (document, first, after, number),
+                     LATERAL (SELECT * FROM senses.passage r
+                              WHERE r.shelf = ($1).shelf AND r.job = ($1).id AND r.document = w.document
+                                AND r.start_char > w.first - 2048 AND r.start_char < w.after
+                                AND r.start_char + octet_length(r.text) > w.first OFFSET 0) p) used
+          JOIN (SELECT q.place, q.synset, q.weight, q.is_twin, unnest(q.family) AS id FROM unnest(sought) q) s USING (id)
+          OFFSET 0) m, senses._annotation(m.detail) a
+    WHERE m.row_start + a.start BETWEEN m.first AND m.after - 1;
 END $$;

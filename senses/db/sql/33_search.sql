@@ -85,7 +85,8 @@ CREATE OR REPLACE FUNCTION senses._explained(
     job senses.job, index integer, query text, sought senses._query_sense[], passages bigint[], scores float8[])
 RETURNS TABLE (document text, score float8, snippet text, start_char integer, end_char integer, why text,
     words text[], matches jsonb, metadata jsonb)
-LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan
+SET enable_seqscan = off SET enable_nestloop = off SET jit = off AS $$
 #variable_conflict use_column
 DECLARE
     asked text[] := tsvector_to_array(senses._stems(query));
@@ -100,32 +101,37 @@ BEGIN
         FROM unnest(passages, scores) WITH ORDINALITY w (id, score, passage),
              LATERAL (SELECT document, start_char, end_char, tsvector_to_array(words) AS stems
                       FROM senses.search_passage s WHERE s.index = $2 AND s.id = w.id OFFSET 0) p
-    ), match AS (
-        SELECT DISTINCT ON (passage, m.start_char) passage, m.start_char,
-               (SELECT substr(text, m.start_char - f.start_char + 1, m.length)
-                FROM found f WHERE f.passage = m.passage) AS word,
-               (SELECT name FROM senses.synset WHERE id = m.synset) AS synset,
+    ), match AS MATERIALIZED (
+        SELECT passage, m.start_char, substr(f.text, m.start_char - f.start_char + 1, m.length) AS word, m.synset,
                (SELECT name FROM senses.synset WHERE id = m.query_synset) AS query_synset,
                CASE WHEN m.is_twin THEN 'related' WHEN m.synset = m.query_synset THEN 'same' ELSE 'below' END AS relation
-        FROM (SELECT array_agg(document) documents, array_agg(start_char) starts, array_agg(end_char) ends FROM found) f,
-             senses._sense_matches($1, sought, documents, starts, ends) m
-        ORDER BY passage, m.start_char, m.is_twin, m.weight DESC
-    ), by_senses AS MATERIALIZED (
-        SELECT passage, jsonb_agg(to_jsonb(match) - 'passage' ORDER BY start_char) AS matches,
-               array_agg(DISTINCT format(
-                   CASE relation WHEN 'same' THEN '"%s" means %s' WHEN 'below' THEN '"%s" is below %s'
-                                 ELSE '"%s" is below %s in a related sense' END,
-                   regexp_replace(word, '\s+', ' ', 'g'), query_synset))
-                   FILTER (WHERE NOT tsvector_to_array(senses._stems(word)) <@ asked) AS reasons
+        FROM (SELECT DISTINCT ON (passage, start_char) m.*
+              FROM (SELECT array_agg(document) documents, array_agg(start_char) starts, array_agg(end_char) ends FROM found) f,
+                   senses._sense_matches($1, sought, documents, starts, ends) m
+              WHERE sought <> '{}' ORDER BY passage, start_char, is_twin, weight DESC) m
+        JOIN found f USING (passage)
+    ), listed AS (
+        SELECT passage, jsonb_agg(jsonb_build_object(
+                   'word', word, 'start_char', start_char, 'synset', (SELECT name FROM senses.synset WHERE id = synset),
+                   'query_synset', query_synset, 'relation', relation) ORDER BY start_char) AS matches
         FROM match GROUP BY passage
+    ), worded AS (  -- stemming is slow, so each word's reason is made once
+        SELECT passage, array_agg(DISTINCT reason) AS reasons
+        FROM (SELECT unnest(array_agg(passage)) AS passage,
+                     format(CASE relation WHEN 'same' THEN '"%s" means %s' WHEN 'below' THEN '"%s" is below %s'
+                                          ELSE '"%s" is below %s in a related sense' END,
+                            regexp_replace(word, '\s+', ' ', 'g'), query_synset) AS reason
+              FROM match GROUP BY word, query_synset, relation
+              HAVING NOT tsvector_to_array(senses._stems(min(word))) <@ asked) each
+        GROUP BY passage
     )
     SELECT d.name::text COLLATE "default", f.score, f.text, f.start_char, f.end_char,
            coalesce(nullif(array_to_string(
                ('has ' || (SELECT string_agg('"' || word || '"', ', ') FROM unnest(held.words) word))
-               || s.reasons[:5], '; '), ''),
+               || reasons[:5], '; '), ''),
                'close in meaning'),
-           held.words, coalesce(s.matches, '[]'), d.metadata
-    FROM found f LEFT JOIN by_senses s USING (passage),
+           held.words, coalesce(listed.matches, '[]'), d.metadata
+    FROM found f LEFT JOIN listed USING (passage) LEFT JOIN worded USING (passage),
          LATERAL (SELECT name, metadata FROM senses.document
                   WHERE shelf = ($1).shelf AND job = ($1).id AND id = f.document OFFSET 0) d,
          LATERAL (SELECT ARRAY(SELECT word FROM typed WHERE stems <> '{}' AND stems <@ f.stems ORDER BY place) AS words
