@@ -50,7 +50,7 @@ def test_finding_documents(zoo):
 def test_the_best_few_documents_are_the_first_of_all(tiny):
     """In a job this large, a small k reads confidences only from the documents that could win."""
     draw = random.Random(1)
-    words = "dog cat terrier river tool and so it is".split()
+    words = ["dog", "cat", "terrier", "river", "tool", "and", "so", "it", "is"]
     documents = [
         Document(str(n), " ".join(draw.choices(words, k=draw.randint(1, 30))), {"odd": n % 2})
         for n in range(300)

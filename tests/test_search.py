@@ -77,7 +77,9 @@ def test_words_senses_and_meaning_each_find_a_document(tiny):
 
 
 def test_typographic_marks_are_no_part_of_a_word(tiny):
-    indexed(tiny, NOTES | {"typeset": "“Zanzibar” is O’Brien’s—Quito «Oslo» 🐶Lima €750, 1914–1918"})
+    indexed(
+        tiny, NOTES | {"typeset": "“Zanzibar” is O’Brien’s—Quito «Oslo» 🐶Lima €750, 1914–1918"}
+    )
     for word in ["Zanzibar", "O'Brien", "Quito", "Oslo", "Lima", "750", "1918"]:
         [best] = tiny.search_documents(word, "notes", 1)
         assert (best.document, best.words) == ("typeset", [word])

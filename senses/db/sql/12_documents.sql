@@ -28,7 +28,8 @@ BEGIN
                coalesce(sum(senses._term_score(rarity, weight, size)), 0) AS known,
                array_agg(m.term::integer) FILTER (WHERE weight IS NULL) AS unread,
                array_agg(rarity) FILTER (WHERE weight IS NULL) AS rarities
-        FROM (SELECT j.id AS job, j.shelf, j.name AS job_name, j.words::float8 / j.documents AS mean_words, t.term, u.*,
+        FROM (SELECT j.id AS job, j.shelf, j.name AS job_name, t.term, u.*,
+                     j.words::float8 / nullif(j.documents, 0) AS mean_words,
                      ln((j.documents + 1) / (spread + 0.5::float8)) AS rarity
               FROM senses.job j, unnest(terms) WITH ORDINALITY t (ids, term),
                    LATERAL (SELECT *, count(*) OVER () AS spread FROM senses._uses_by_document(
@@ -52,7 +53,8 @@ BEGIN
                    greatest(surest, max(sureness)) INTO score, surest
             FROM (SELECT start_char, unnest(synsets) AS id, unnest(details) AS detail FROM senses.passage
                   WHERE shelf = one.shelf AND job = one.job AND document = one.document) u,
-                 senses._annotation(u.detail) a, LATERAL (SELECT senses._sureness(a.confidence, u.start_char + a.start) AS sureness) s
+                 senses._annotation(u.detail) a,
+                 LATERAL (SELECT senses._sureness(a.confidence, u.start_char + a.start) AS sureness) s
             WHERE get_bit((SELECT bits[term]), u.id) = 1;
         END LOOP;
         lowest := CASE WHEN seen <= k THEN least(lowest, score) ELSE lowest END;
