@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from textwrap import shorten
 from typing import NamedTuple
 
 from senses.db.connection import Connection
@@ -73,7 +74,10 @@ class References:
         if len(found) == 1:
             return found[0]
         if found is stored and stored:
-            listed = "; ".join(f"{y.name} ({y.definition[:60]})" for y in stored[:_SHOWN])
+            listed = "; ".join(
+                f"{y.name} ({shorten(y.definition, 70, placeholder='...')})"
+                for y in stored[:_SHOWN]
+            )
             raise refusal(where, f"{name!r} has {len(stored)} senses. Name one of them: {listed}")
         if found:
             raise refusal(
