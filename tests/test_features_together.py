@@ -75,14 +75,30 @@ def test_a_job_with_no_corpus_meets_new_words_and_a_pin_keeps_their_lexicon(tiny
     tiny.remove_lexicon("mine")
 
 
-def test_a_follower_that_is_stopped_reports_and_succeeds(tiny, tiny_url):
+def test_a_follower_takes_tuned_weights_and_succeeds_when_stopped(tiny, tiny_url, tmp_path):
+    def wait_for(documents):
+        def is_in_step():
+            assert follower.poll() is None
+            return [(job.pending, job.documents) for job in tiny.jobs() if job.follows] == [
+                (0, documents)
+            ]
+
+        wait_until(is_in_step, 60)
+
     rows(tiny, TICKETS)
-    command = [*SENSES, "follow", "t", "--method", "first-sense", "--json"]
+    tuned = tmp_path / "tuned.safetensors"
+    command = [*SENSES, "follow", "t", "--json"]
     environment = os.environ | {"SENSES_DATABASE_URL": tiny_url}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as follower:
         try:
-            wait_until(lambda: [job.pending for job in tiny.jobs() if job.follows] == [0], 60)
+            wait_for(2)
+            tiny.correct("t", "1", 4, "mouse.n.02")
+            tiny.tune(tuned, job="t")
+            tiny.annotate(job="t", reannotate=True, weights=tuned)
+            tuned.unlink()
+            rows(tiny, "UPDATE t SET body = 'A mouse.' WHERE id = 3")
+            wait_for(3)
         finally:
             follower.terminate()
-        assert json.load(follower.stdout)["added"] == 2
+        assert json.load(follower.stdout)["added"] == 3
     assert follower.returncode == 0

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _POLL = 0.1
 _RECONNECT = 0.5  # seconds
 _GRACE = 5  # seconds for which a table or a column may be missing, as a migration replaces it
+_PATIENCE = 1  # seconds to wait for the readers of an emptied job's old tables
 _ALTERED = (psycopg.errors.UndefinedTable, psycopg.errors.UndefinedColumn)
 
 
@@ -113,6 +114,7 @@ class Follower:
                 upkeep.tidy(self._orders.url, job)
                 with connect(self._orders.url) as connection:
                     execute(connection, "vacuum_queues")
+                    ledger.clear(connection, patience=_PATIENCE)
 
         if self._tidying and self._orders.once:
             self._tidying.join()

@@ -12,7 +12,7 @@ from senses.errors import InputError
 from senses.following import tables, triggers
 from senses.following.statements import execute
 from senses.following.tables import Choice, Table
-from senses.jobs import annotating, contents, editing, ledger
+from senses.jobs import contents, editing, ledger
 from senses.wsd.custom import CustomMethod
 
 
@@ -103,7 +103,7 @@ def register(
                 f"The job {name!r} holds documents that didn't come from {table.name} by this "
                 "key, and following would delete them. Name a new job with --job."
             )
-        settings = editing.settings_for(url, annotating.recipe_of(record, method, options), record)
+        _, settings = editing.prepare(url, record, method, options)
         with connection.transaction():
             contents.remove_sources(connection, job, [source.id for source in others])
             contents.source_at(connection, job, own, table.name)

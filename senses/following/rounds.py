@@ -103,15 +103,15 @@ class Rounds:
             if not record.follows:
                 raise ledger.BusyError("Another command is unfollowing this job.")
             if not self._prepared or self._prepared.job != job:
-                if self._prepared and self.method != record.settings["method"]:
+                if self._prepared and self._prepared.settings != record.settings:
                     self._orders = self._orders._replace(method=None, options={})  # it was redone
-                recipe = annotating.recipe_of(record, self._orders.method, self._orders.options)
-                self._prepared = _Prepared(job, recipe, editing.settings_for(url, recipe, record))
+                method, options = self._orders.method, self._orders.options
+                self._prepared = _Prepared(job, *editing.prepare(url, record, method, options))
             _, recipe, settings = self._prepared
             before = self.counts.copy()
             yield Assignment(url, recipe, settings, ledger.resume(connection, job, settings))
             changes = sum((self.counts - before)[key] for key in ("added", "replaced", "pruned"))
-            self.is_worn = upkeep.freshen(connection, job, changes)
+            self.is_worn |= upkeep.freshen(connection, job, changes)
 
     def _meet_new_words(self, connection: Connection, followed: Followed) -> None:
         """Redo the documents that hold words which a lexicon has added."""
@@ -158,6 +158,7 @@ class Rounds:
                 return False
             emptying.empty(connection, self._orders.url, job, record)
         self.counts["pruned"] += record.documents
+        self.is_worn = True
         return True
 
     def _apply(

@@ -12,7 +12,7 @@ from typing import Any
 from senses.annotations import packing
 from senses.db.connection import connect
 from senses.errors import InputError
-from senses.jobs import dispatch, ledger
+from senses.jobs import dispatch, kept_weights, ledger
 from senses.jobs.plan import Batch
 from senses.jobs.work import Assignment, Totals
 from senses.runtime import workers as processes
@@ -113,6 +113,7 @@ def warm_up(url: str, recipe: Recipe | None) -> dict[str, Any]:
     if recipe is None:
         return {"method": "import"}
     annotator = Annotator(derived, recipe)
+    kept_weights.keep(recipe)
     if isinstance(recipe.method, str):
         packing.pack(annotator.annotate(["The dog barked."]), derived)
     return annotator.settings

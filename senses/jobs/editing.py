@@ -9,7 +9,7 @@ from typing import Any
 from senses.corpus.documents import Document, ReadOptions
 from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import InputError
-from senses.jobs import annotating, catalogues, contents, dispatch, ledger, upkeep
+from senses.jobs import annotating, catalogues, contents, dispatch, kept_weights, ledger, upkeep
 from senses.jobs.annotating import JobSummary
 from senses.jobs.contents import Entry, Source, Stored
 from senses.jobs.naming import Opening, Register
@@ -92,12 +92,15 @@ def delete(connection: Connection, run: ledger.Run, names: Collection[str]) -> i
     return len(ids)
 
 
-def settings_for(url: str, recipe: Recipe, record: ledger.Record) -> dict[str, Any]:
-    """Return the settings of a change by name, and refuse a recipe that isn't the job's."""
+def prepare(
+    url: str, record: ledger.Record, method: str | CustomMethod | None, options: Mapping[str, Any]
+) -> tuple[Recipe, dict[str, Any]]:
+    """Return a job's own recipe and settings. Refuse a method or options that differ from them."""
+    recipe = kept_weights.recall(annotating.recipe_of(record, method, options), record.settings)
     reading = {key: value for key, value in record.settings.items() if key in ReadOptions._fields}
     settings = annotating.warm_up(url, recipe) | reading
     ledger.check_update(record, settings, [], is_named=True)
-    return settings
+    return recipe, settings
 
 
 def summary(name: str, method: str, counts: Mapping[str, int], began: float) -> JobSummary:
@@ -138,8 +141,7 @@ def add_documents(
     job = find_or_create(url, name, method, options, is_small=size < annotating.SMALL_CORPUS)
     with ledger.claimed(url, job, patience=PATIENCE) as record, connect(url) as connection:
         ledger.check_unfollowed(record)
-        recipe = annotating.recipe_of(record, method, options)
-        settings = settings_for(url, recipe, record)
+        recipe, settings = prepare(url, record, method, options)
         run = ledger.resume(connection, job, settings)
         source = contents.source_at(connection, job, "", "documents")
         with annotating.hire(recipe.name, size, workers=workers, scheduler=None) as hired:
@@ -165,8 +167,7 @@ def meet_new_words(
     with connect(url) as connection:
         job = ledger.named(connection, name)
         with ledger.claimed(url, job) as record:
-            recipe = annotating.recipe_of(record, method, options)
-            settings = settings_for(url, recipe, record)
+            recipe, settings = prepare(url, record, method, options)
             run, stored = (
                 ledger.resume(connection, job, settings),
                 contents.documents(connection, job),

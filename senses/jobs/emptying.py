@@ -1,6 +1,7 @@
 """Deleting all of a job's documents in a time that doesn't grow with their number.
 
-An empty job takes its place, with its name, corrections and all else, and the old tables are dropped.
+An empty job takes its place, with its name, corrections and all else. `ledger.clear` then
+drops the old tables.
 """
 
 from senses.db.connection import Connection, long_transaction
@@ -21,4 +22,3 @@ def empty(connection: Connection, url: str, job: ledger.Job, record: ledger.Reco
         if search_tables.find(connection, new.id):
             connection.execute(statements("search")["remove"], [record.name])
             search_tables.create(connection, record.name).execute(connection, "finish")
-    ledger.clear(connection, patience=0)

@@ -187,7 +187,8 @@ def check_update(
         raise InputError(
             f"The job {name!r} was made with other weights or another tokeniser (it differs in "
             f"{', '.join(changed)}), so it can be read but not updated. Redo it from its stored text "
-            f"with `senses annotate --job {shlex.quote(name)} --reannotate`, and run this again."
+            f"with `senses annotate --job {shlex.quote(name)} --reannotate`, and run this again. If "
+            "you tuned its weights yourself, pass that file as --weights instead."
         )
 
 
