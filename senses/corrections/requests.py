@@ -15,6 +15,8 @@ from senses.errors import InputError, NotFoundError
 _WORD = re.compile(r"(?:[^\W_][\u0300-\u036f]*)+")
 _PINNABLE = re.compile(r"[^\W_]([^\0]*[\w.\u0300-\u036f])?")
 _LONGEST_PHRASE = 6  # words
+_OUTDATED = "If its text has changed, export the job again."
+_COUNTING = "Characters count from 0, as in the column start_char."
 
 
 class Request(NamedTuple):
@@ -67,14 +69,14 @@ class Resolver:
             raise InputError(
                 f"{request.document!r} has no word at {place}"
                 + (f", in {around!r}" if around else "")
-                + ". Characters count from 0, as in the column start_char."
+                + f". {_OUTDATED if request.word else _COUNTING}"
             )
         stretch = piece.stretch
         words = [stretch.between(*span) for span in spans]
         if request.word and _plain(request.word) not in map(_plain, words):
             raise InputError(
                 f"{request.document!r} has {words[0]!r} at {request.start}, not {request.word!r}. "
-                "If its text has changed, export the job again."
+                + _OUTDATED
             )
         used = stretch.marks[stretch.marks["start"] == spans[0][0]][["synset", "member"]]
         chosen, sense = self._sense(words, request.synset, dict(used.tolist()))
