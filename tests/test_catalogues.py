@@ -108,3 +108,10 @@ def test_a_table_covers_a_documents_own_fields_until_it_is_taken_back(tiny):
     assert stored(tiny)["x/a.txt"] == {"year": 2}
     tiny.set_metadata("j", {}, replace=True)
     assert stored(tiny) == {"x/a.txt": {"year": 9}, "y/a.txt": {}}
+
+
+def test_a_data_frame_is_a_catalogue():
+    import pandas as pd
+
+    frame = pd.DataFrame({"year": [1815, None]}, index=pd.Index(["a", "b"], name="file"))
+    assert read(frame).rows == {"a": {"year": 1815}, "b": {"year": None}}

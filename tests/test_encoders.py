@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -62,3 +64,9 @@ def test_another_local_copy_is_compiled_anew(tmp_path, monkeypatch):
     (folder / "model.safetensors").unlink()
     safetensors.numpy.save_file(weights, folder / "model.safetensors")
     assert not np.allclose(encoder.embed(TEXTS), usual, atol=0.01)
+
+
+def test_the_runtime_keeps_no_id_for_telemetry(tmp_path):
+    code = "import senses.encoders, onnxruntime"
+    subprocess.run([sys.executable, "-Bc", code], env={"HOME": str(tmp_path)}, check=True)
+    assert not list(tmp_path.rglob("*onnxruntime*"))

@@ -67,8 +67,6 @@ def start(*command):
         stdout=subprocess.DEVNULL,
         text=True,
         start_new_session=True,
-        # A shell's background job ignores SIGINT, and so would its children.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
 
 

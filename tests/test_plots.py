@@ -60,3 +60,7 @@ def test_formats_and_refusals(plot, tmp_path):
         with pytest.raises(InputError):
             plot(wrong, tmp_path / "a.pdf")
     assert (tmp_path / "a.pdf").read_bytes() == before
+
+
+def test_a_notebook_gets_a_picture(plot):
+    assert plot(points("1800", "1810"))._repr_png_().startswith(b"\x89PNG")

@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from senses.corpus import decoding, json_records, office, parquet, records, tables
+from senses.corpus import decoding, frames, json_records, office, parquet, records, tables
 from senses.corpus.documents import ReadOptions, UnreadableError
 from senses.corpus.files import printable
 from senses.corpus.records import Broken, Record
@@ -19,7 +19,7 @@ from senses.errors import InputError
 log = logging.getLogger(__name__)
 
 Given = str | Path | Mapping[str, Mapping[str, Any]] | Iterable[Mapping[str, Any]]
-"""A file, a mapping from documents' names to their fields, or rows."""
+"""A file, a mapping from documents' names to their fields, rows, or a data frame."""
 
 _KEYS = ("document", "file", "filename", "file name", "file_name", "path", "name")
 _FORMATS = ("csv", "tsv", "txt", "xlsx", "json", "jsonl", "parquet")
@@ -56,14 +56,16 @@ def _refusing(table: str) -> Iterator[None]:
 
 
 def _from_python(given: Any, key: str | None) -> dict[str, dict[str, Any]]:
+    if frames.is_frame(given):
+        given = [row for _, row in frames.rows(given)]
     if is_keyed := isinstance(given, Mapping):
         rows = list(given.values())
     else:
         rows = list(given) if isinstance(given, Iterable) else [given]
     if not all(isinstance(row, Mapping) for row in rows):
         raise InputError(
-            "Metadata is a file, a mapping such as {'emma.txt': {'year': 1815}}, or a list of "
-            "mappings. Of a data frame, give `frame.to_dict('records')`."
+            "Metadata is a file, a mapping such as {'emma.txt': {'year': 1815}}, a list of "
+            "mappings, or a data frame."
         )
     if is_keyed:
         return {str(name): dict(fields) for name, fields in given.items()}

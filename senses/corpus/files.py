@@ -1,5 +1,6 @@
 """Finding a corpus's files, and reading them."""
 
+import errno
 import glob
 import io
 import os
@@ -103,7 +104,13 @@ class Files:
             yield File(None, "stdin", 0, "-")
             return
         path = Path(os.path.abspath(Path(given).expanduser()))  # noqa: PTH100, as links keep their names
-        if _DESCRIPTOR.match(str(path)) or path.is_fifo():
+        try:
+            is_pipe = _DESCRIPTOR.match(str(path)) or path.is_fifo()
+        except OSError as error:
+            if error.errno == errno.ENAMETOOLONG:
+                raise _not_found(given[:80] + "…") from None
+            raise
+        if is_pipe:
             yield File(path, printable(path.name), path.stat().st_size, printable(path))
             return
         if given and path.exists():
@@ -113,7 +120,7 @@ class Files:
             root = Path(*takewhile(lambda part: not _MAGIC.search(part), path.parts))
             matches = sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
             if not given or not matches:
-                raise InputError(f"{given!r} is no file or folder, and matches none.")
+                raise _not_found(given)
             self.patterns.add(printable(glob.escape(str(root.resolve())) / path.relative_to(root)))
         real_root = printable(root.resolve()).rstrip("/") + "/"
         prefix = printable(root.name) + "/" if one_of_several else ""
@@ -166,3 +173,8 @@ def _stamp(status: os.stat_result) -> tuple[int, int, int]:
 
 def _standard_input() -> IO[bytes]:
     return os.fdopen(os.dup(sys.stdin.fileno()), "rb")
+
+
+def _not_found(given: str) -> InputError:
+    hint = " In Python, give texts as a data frame or as `Document`s." if " " in given else ""
+    return InputError(f"{given!r} is no file or folder, and matches none.{hint}")

@@ -68,7 +68,7 @@ def on_cluster(address: str) -> Iterator[Workers]:
         import distributed
     except ImportError:
         raise SensesError(
-            "--scheduler needs the `cluster` extra: pip install '.[cluster]'"
+            "--scheduler needs the `cluster` extra: pip install 'dask[distributed]'"
         ) from None
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]

@@ -1,5 +1,6 @@
 """The look of a figure, which suits print and leaves the user's own Matplotlib settings alone."""
 
+import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,3 +44,8 @@ class PrintFigure(Figure):
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with styled():
             super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> bytes:
+        """Show in a notebook, which by itself draws figures only once pyplot has made one."""
+        self.savefig(image := io.BytesIO(), format="png", dpi=110)
+        return image.getvalue()

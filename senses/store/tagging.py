@@ -232,7 +232,7 @@ class Tagging(Loading):
         try:
             from senses.tuning import recipes
         except ModuleNotFoundError as error:
-            raise SensesError("Tuning needs the `train` extra: pip install '.[train]'") from error
+            raise SensesError("Tuning needs the `train` extra: pip install torch") from error
         plan = recipes.Plan(
             method,
             [arguments.path(file, "data") for file in arguments.listed(data, "data")],
