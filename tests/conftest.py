@@ -118,8 +118,6 @@ def store(server):
     with Store() as full:
         with remembered_encodings(KEPT / "encoded"):
             full.load_wordnet(wait=True)
-        for job in full.jobs():  # a plugin may start the server from a copy of a loaded store
-            full.remove_job(job.name)
         full.annotate(ROOT / "examples", job="examples")
         yield full
 

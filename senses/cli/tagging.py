@@ -172,13 +172,6 @@ def tune(
     words: Annotated[
         int, Option(min=1, help="How many words to label, with --text.")
     ] = TAUGHT_WORDS,
-    teacher: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Other weights of `accurate`, to label --text. Repeatable."),
-    ] = None,
-    gloss_encoder: Annotated[
-        str | None, Option(metavar="NAME|DIR", help="Also tune this encoder, to read the glosses.")
-    ] = None,
     url: shared.Url = None,
 ) -> None:
     """Rebuild a method's weights, or adapt them. It resumes, and needs the `train` extra."""
@@ -196,7 +189,5 @@ def tune(
             treebank=treebank,
             text=text or [],
             words=words,
-            teachers=teacher or [],
-            gloss_encoder=gloss_encoder,
         )
     say(f"Wrote {output}, whose SHA-256 is {digest}.")
