@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 from typing import cast
 
 import uvicorn
@@ -17,6 +18,8 @@ from senses.web.settings import Settings
 log = logging.getLogger(__name__)
 
 _GRACE = 5  # seconds for the requests under way when the server is stopped
+# A thread that comes back from the encoder waits this long for Python's lock, while its core idles.
+_SWITCH_INTERVAL = 0.0002
 
 
 def bound_socket(settings: Settings) -> socket.socket:
@@ -49,6 +52,10 @@ def warm(server: uvicorn.Server) -> None:
 
 
 class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        sys.setswitchinterval(_SWITCH_INTERVAL)
+        await super().startup(sockets)
+
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         await super().shutdown(sockets)
         if self.server_state.tasks:
