@@ -46,6 +46,7 @@ SECTIONS = {
     "own-senses": own_senses.all_targets,
     "many-senses": own_senses.fifty_thousand,
     "growth": growth.tenfold,
+    "growth-on-jobs": growth.tenfold_on_jobs,
     "vectors": vectors.load_and_train,
     "google-news": vectors.three_million_words,
     "accuracy": accuracy.both,

@@ -2,8 +2,10 @@
 
 import os
 import random
+import re
 
 from benchmarks.measuring import PREFIX, measure, report
+from senses import Document
 
 
 def tenfold(bench):
@@ -50,6 +52,60 @@ def tenfold(bench):
         "`similarity --pairs`, 5,000 of words": lambda n: ["similarity", "--pairs", file("pairs.txt", pairs(n))],
     }  # fmt: skip
     bench.store.tag("A warm start.", "mssa")
+    _compare(commands)
+
+
+def tenfold_on_jobs(bench):
+    """The commands that search, study, correct, follow and extend."""
+    text, store, table = bench.text(bench.wikipedia[0]), bench.store, "public.bench_grown"
+
+    def job(n):
+        return bench.jobs[n == 1]
+
+    def short_job(n):
+        parts = [Document(str(i), text[i * 4000 : (i + 1) * 4000]) for i in range(100 * n)]
+        store.annotate(parts, "fast", job=(name := f"{PREFIX}indexed-{n}"))
+        return name
+
+    def rows(n):
+        bodies = [text[i * 120 : (i + 1) * 120] for i in range(20_000 * n)]
+        bench.sql(f"CREATE TABLE {table}_{n} (id serial PRIMARY KEY, body text)")
+        bench.sql(f"INSERT INTO {table}_{n} (body) SELECT unnest(%s::text[])", bodies)
+        return f"{table}_{n}"
+
+    def dated(n):
+        names = bench.sql("SELECT name FROM senses.documents WHERE job = %s", job(n))
+        store.set_metadata(job(n), {name: {"year": i % 50} for i, (name,) in enumerate(names)})
+        return job(n)
+
+    def lexicon(n):
+        words, file = re.findall(r"[a-z]+", text[:1_000_000]), bench.scratch / "grown.csv"
+        definitions = (" ".join(words[i * 10 : (i + 1) * 10]) for i in range(500 * n))
+        lines = [f"zorb{n}x{i},{one},tool.n.01" for i, one in enumerate(definitions)]
+        file.write_text("\n".join(["lemma,definition,hypernym", *lines]))
+        return file
+
+    commands = {
+        "`index`, 400 KB": lambda n: ["index", short_job(n)],
+        "`follow --once`, 20,000 rows by `fast`": lambda n: ["follow", rows(n), "--job", f"{PREFIX}rows-{n}", "--method", "fast", "--once"],
+        "`collocates` of water.n.01, 3 M words": lambda n: ["collocates", "water.n.01", "--job", job(n)],
+        "`trend` of all below person.n.01, the same": lambda n: ["trend", "person.n.01", "--job", dated(n), "--by", "year"],
+        "`pin` of one word, the same": lambda n: ["pin", job(n), "bank", "bank.n.01"],
+        "`jobs --unknown`, the same": lambda n: ["jobs", job(n), "--unknown"],
+        "`lexicon add`, 500 senses": lambda n: ["lexicon", "add", lexicon(n), "--name", f"{PREFIX}grown-{n}"],
+    }  # fmt: skip
+    try:
+        _compare(commands)
+    finally:
+        bench.sql(f"DROP TABLE IF EXISTS {table}_1, {table}_10")
+        for name in bench.jobs:
+            store.undo(name, [made.id for made in store.corrections(name)])
+        for added in store.lexicons():
+            if added.name.startswith(PREFIX):
+                store.remove_lexicon(added.name)
+
+
+def _compare(commands):
     for what, command in commands.items():
         small, large = (measure(*command(n), as_json=False) for n in (1, 10))
         report(
