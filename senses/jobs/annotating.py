@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from senses.annotations import packing
+from senses.corpus.documents import ReadOptions
 from senses.db.connection import connect
 from senses.errors import InputError
 from senses.jobs import dispatch, kept_weights, ledger
@@ -105,6 +106,12 @@ def recipe_of(
         if "stop_words" in settings:
             own["stopwords"] = settings["stop_words"].split()
     return Recipe.of(method or settings["method"], **(own | dict(options)))
+
+
+def settings_for(url: str, recipe: Recipe, record: ledger.Record) -> dict[str, Any]:
+    """Return what a job records when a recipe runs on it. How its corpus was read stays as it was."""
+    reading = {key: value for key, value in record.settings.items() if key in ReadOptions._fields}
+    return warm_up(url, recipe) | reading
 
 
 def warm_up(url: str, recipe: Recipe | None) -> dict[str, Any]:

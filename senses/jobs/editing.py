@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from senses.corpus.documents import Document, ReadOptions
+from senses.corpus.documents import Document
 from senses.db.connection import Connection, connect, long_transaction
 from senses.errors import InputError
 from senses.jobs import annotating, catalogues, contents, dispatch, kept_weights, ledger, upkeep
@@ -97,10 +97,14 @@ def prepare(
 ) -> tuple[Recipe, dict[str, Any]]:
     """Return a job's own recipe and settings. Refuse a method or options that differ from them."""
     recipe = kept_weights.recall(annotating.recipe_of(record, method, options), record.settings)
-    reading = {key: value for key, value in record.settings.items() if key in ReadOptions._fields}
-    settings = annotating.warm_up(url, recipe) | reading
+    settings = annotating.settings_for(url, recipe, record)
     ledger.check_update(record, settings, [], is_named=True)
     return recipe, settings
+
+
+def _keep_up(connection: Connection, url: str, job: ledger.Job, changes: int) -> None:
+    if upkeep.freshen(connection, job, changes):
+        upkeep.tidy(url, job)
 
 
 def summary(name: str, method: str, counts: Mapping[str, int], began: float) -> JobSummary:
@@ -147,8 +151,7 @@ def add_documents(
         with annotating.hire(recipe.name, size, workers=workers, scheduler=None) as hired:
             assignment = Assignment(url, recipe, settings, run, hired.threads)
             counts = put(connection, latest, source, assignment, hired)
-        if upkeep.freshen(connection, job, counts["added"] + counts["replaced"]):
-            upkeep.tidy(url, job)
+        _keep_up(connection, url, job, counts["added"] + counts["replaced"])
     return summary(name, recipe.name, counts, began)
 
 
@@ -177,8 +180,7 @@ def meet_new_words(
             with annotating.hire(recipe.name, size, workers=workers, scheduler=scheduler) as hired:
                 assignment = Assignment(url, recipe, settings, run, hired.threads)
                 totals = outdated.finish(assignment, hired)
-            if upkeep.freshen(connection, job, totals.documents):
-                upkeep.tidy(url, job)
+            _keep_up(connection, url, job, totals.documents)
     counts = {"replaced": totals.documents, "unchanged": len(stored) - totals.documents}
     return summary(name, recipe.name, totals._asdict() | counts, began)
 
@@ -189,6 +191,5 @@ def delete_documents(url: str, name: str, names: Collection[str]) -> int:
         with ledger.claimed(url, job, patience=PATIENCE) as record:
             ledger.check_unfollowed(record)
             count = delete(connection, ledger.resume(connection, job, record.settings), names)
-            if upkeep.freshen(connection, job, count):
-                upkeep.tidy(url, job)
+            _keep_up(connection, url, job, count)
     return count

@@ -10,7 +10,6 @@ from collections.abc import Generator, Mapping
 from contextlib import closing
 from typing import Any
 
-from senses.corpus.documents import ReadOptions
 from senses.corrections import keeping, storage
 from senses.db.connection import Connection, connect, long_transaction
 from senses.jobs import annotating, ledger
@@ -44,8 +43,7 @@ def reannotate(
         size = annotating.BYTES_A_WORD * record.words + 1
         with annotating.hire(recipe.name, size, workers=workers, scheduler=scheduler) as hired:
             progress("Preparing", 0, None)
-            reading = {k: v for k, v in record.settings.items() if k in ReadOptions._fields}
-            settings = annotating.warm_up(url, recipe) | reading
+            settings = annotating.settings_for(url, recipe, record)
             with connect(url) as connection:
                 is_small = size < annotating.SMALL_CORPUS
                 new = ledger.successor(connection, old, settings, is_small=is_small)

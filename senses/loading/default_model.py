@@ -22,7 +22,7 @@ from senses.errors import SensesError
 from senses.loading.profiles import Links, profiles
 from senses.runtime.arrays import Array, unit
 from senses.runtime.progress import Progress, duration
-from senses.tagging import derived
+from senses.tagging import parts
 from senses.vectors import graph, models
 from senses.wordnet.reading import Sense, Synset, WordNet
 from senses.wsd import weights
@@ -106,8 +106,8 @@ def write(
     """Write the vectors, inside the caller's transaction."""
     synsets, words = wordnet.synsets, encodings.words
     progress("Linking words to glosses", 0, None)
-    inventory = derived.read_inventory(connection)
-    index = derived.read_index(connection, inventory, weights.word_list("loose_phrases"))
+    inventory = parts.read_inventory(connection)
+    index = parts.read_index(connection, inventory, weights.word_list("loose_phrases"))
     places = {word: place for place, word in enumerate(words)}
     own_senses, mentions = _senses_and_mentions(inventory, index, synsets, places)
     neighbours = graph.neighbour_matrix(wordnet.relations, len(synsets))

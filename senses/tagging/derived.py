@@ -14,8 +14,6 @@ from senses.runtime.arrays import Array, offsets_of
 from senses.runtime.patches import Patch
 from senses.tagging import parts
 from senses.tagging.parts import Compute, OwnPart, Part, State, WordNetPart
-from senses.tagging.parts import read_index as read_index
-from senses.tagging.parts import read_inventory as read_inventory
 from senses.vectors import models
 from senses.wsd import extending
 from senses.wsd.inventory import FormIndex, Inventory
