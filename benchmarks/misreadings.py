@@ -23,7 +23,8 @@ def misreadings(store, method, part=slice(None), **options):
     for text, own, rows in zip(
         texts, tokens, store.tag_many(texts, method, **options), strict=True
     ):
-        for start, end, (_, _, _, upos, xpos, *_) in own:
+        for start, end, word in own:
+            upos, xpos = word["upos"], word["xpos"]
             touching = [row for row in rows if row.start_char < end and start < row.end_char]
             if upos in ("NOUN", "VERB", "ADJ") and text[start:end].lower() in forms:
                 counts["known"] += 1

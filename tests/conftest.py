@@ -58,12 +58,12 @@ def scratch_folder():
 
 
 def pytest_configure(config):
-    """Give the run one cache, which its processes inherit. Only downloads outlast it."""
+    """Give the run one cache, which its processes inherit. Only downloads and gensim outlast it."""
     if hasattr(config, "workerinput"):
         return
     config.add_cleanup((stack := ExitStack()).close)
     cache = stack.enter_context(scratch_folder())
-    for name in ("nltk", "conda"):
+    for name in ("nltk", "conda", "gensim"):
         (KEPT / name).mkdir(parents=True, exist_ok=True)
         (cache / name).symlink_to(KEPT / name)
     patch = stack.enter_context(pytest.MonkeyPatch.context())

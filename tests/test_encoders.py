@@ -1,6 +1,10 @@
+import functools
+import os
 import shutil
 import subprocess
 import sys
+import threading
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -70,3 +74,15 @@ def test_the_runtime_keeps_no_id_for_telemetry(tmp_path):
     code = "import senses.encoders, onnxruntime"
     subprocess.run([sys.executable, "-Bc", code], env={"HOME": str(tmp_path)}, check=True)
     assert not list(tmp_path.rglob("*onnxruntime*"))
+
+
+def test_a_hub_is_asked_even_if_the_wait_for_it_has_no_limit(tmp_path):
+    empty_hub = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with HTTPServer(("127.0.0.1", 0), empty_hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        settings = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path)}
+        code = "from senses.encoders.checkpoints import Checkpoint; Checkpoint.find('no/model')"
+        env = os.environ | settings | {"HF_HUB_ETAG_TIMEOUT": "2000000000"}
+        done = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True)
+        hub.shutdown()
+    assert "404" in done.stderr and "OverflowError" not in done.stderr

@@ -1,3 +1,4 @@
+import inspect
 import shutil
 import subprocess
 import sys
@@ -5,6 +6,7 @@ import zipfile
 
 from typer.main import get_command
 
+from senses import Store
 from senses.cli.app import app
 from tests.support import ROOT, cli, value
 
@@ -46,3 +48,15 @@ def test_help_lists_every_command_once_with_the_papers_last():
     listed = [line.split()[0] for task in tasks for line in task.splitlines()[1:]]
     assert sorted(listed) == sorted(get_command(app).commands)
     assert listed[0] == "annotate" and listed[-1] == "reproduce"
+
+
+def test_a_notebook_can_show_each_methods_signature():
+    methods = inspect.getmembers(Store, inspect.isfunction)
+    assert all(inspect.signature(method).parameters for _, method in methods)
+
+
+def test_a_failed_build_of_gensim_is_explained_and_not_kept(tmp_path, tiny_url):
+    settings = {"SENSES_CACHE": str(tmp_path), "PIP_NO_INDEX": "1"}
+    done = cli("evaluate", "similarity", url=tiny_url, env=settings, status=1)
+    assert "Can't compile gensim" in done.stderr and "gensim==4.4.0" in done.stderr
+    assert not [path for path in (tmp_path / "gensim").iterdir() if path.is_dir()]

@@ -12,6 +12,7 @@ import pytest
 
 from senses import DatabaseError, Document, InputError, Store
 from senses.db import schema
+from senses.runtime import gensim_build
 from tests import tiny_wordnet
 from tests.conftest import database, own_server
 from tests.support import ROOT, prose, rows, value
@@ -50,7 +51,8 @@ def released(server, tmp_path_factory):
     (corpus / "lines.jsonl").write_text('{"id": 1, "text": "A cat.", "n": 2}\n{"broken\n')
     with own_server(server) as own:
         # Interpreted, its kernels are done with these texts long before they would have compiled.
-        settings = {"PYTHONPATH": folder / "site", "NUMBA_DISABLE_JIT": "1"}
+        paths = f"{folder / 'site'}{os.pathsep}{gensim_build.provide().parent}"
+        settings = {"PYTHONPATH": paths, "NUMBA_DISABLE_JIT": "1"}
         settings |= {"SENSES_HOME": own.home, "SENSES_CACHE": folder / "cache"}
         program = [sys.executable, "-W", "ignore", ROOT / "tests/released_store.py"]
         subprocess.run(program, cwd=folder, env=os.environ | settings, check=True)

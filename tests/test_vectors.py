@@ -4,12 +4,15 @@ import zipfile
 import numpy as np
 import pyarrow
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
 
 from senses import Document, InputError, NotFoundError
 from senses.papers import word2vec
+from senses.runtime import gensim_build
 from senses.vectors import files
 from tests.support import cli, cli_json, prose, rows, value
+
+gensim_build.provide()
+from gensim.models import KeyedVectors, Word2Vec  # noqa: E402
 
 WORDS = ["dog", "animal", "barks", "small", "café"]
 VECTORS = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float16).astype(np.float32)

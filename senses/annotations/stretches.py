@@ -34,7 +34,7 @@ class Stretch(NamedTuple):
     marks: Array
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[Any, ...]]) -> "Stretch":
+    def of(cls, rows: Iterable[tuple[Any, ...]]) -> Stretch:
         """Unpack rows that are like `Row`, but have their arrays from `array_send`."""
         *positions, synsets, packed, texts = zip(*rows, strict=True)
         start, token, sentence = np.repeat(np.array(positions), lengths(synsets, ">i4"), axis=1)
@@ -57,7 +57,7 @@ class Stretch(NamedTuple):
     def between(self, start: int, end: int) -> str:
         return self.text[max(start - self.start, 0) : max(end - self.start, 0)]
 
-    def with_marks(self, marks: Array) -> "Stretch":
+    def with_marks(self, marks: Array) -> Stretch:
         """A word that lies across two rows gets a row of its own, so that no row's text grows."""
         is_split = covered(self.cuts, self.cuts, marks)
         split = marks[np.searchsorted(marks["start"], self.cuts[is_split]) - 1]

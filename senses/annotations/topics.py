@@ -19,17 +19,17 @@ _FEW = 2000  # synsets; fetching so many takes less time than importing Numba, a
 _SQL = statements("annotations")
 
 
-def table(derived: "DerivedTables") -> Array:
+def table(derived: DerivedTables) -> Array:
     """Return (synsets, 384)."""
 
-    def compute(part: "Part") -> dict[str, Array]:
+    def compute(part: Part) -> dict[str, Array]:
         weights = np.array(derived.rows(_SQL["topic_weights"], part.ids.tolist()), np.float32)
         return {"vectors": _rounded(part.synset_vectors(), weights.reshape(-1, 1))}
 
     return derived.joined("topics", None, compute)["vectors"]
 
 
-def rows(connection: Connection, derived: Callable[[], "DerivedTables"], synsets: Array) -> Array:
+def rows(connection: Connection, derived: Callable[[], DerivedTables], synsets: Array) -> Array:
     """Return some rows of `table`."""
     if len(synsets) > _FEW:
         return np.asarray(table(derived())[synsets])

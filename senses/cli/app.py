@@ -89,6 +89,6 @@ def root(
 
 
 @contextmanager
-def open_store(url: str | None) -> Iterator["Store"]:
+def open_store(url: str | None) -> Iterator[Store]:
     with progress_display() as progress, senses.Store(url, progress=progress) as store:
         yield store

@@ -139,7 +139,7 @@ def import_(
     report(summary, failures, as_json=as_json)
 
 
-def report(summary: "JobSummary", failures: list["JobFailure"] | None, *, as_json: bool) -> None:
+def report(summary: JobSummary, failures: list[JobFailure] | None, *, as_json: bool) -> None:
     """Print what a run did. `failures` is None if they were told of as they came."""
     if as_json:
         print_json(summary)

@@ -136,7 +136,7 @@ def corrections(
         return _print(store.corrections(job, lost=lost), as_json=as_json)
 
 
-def _print(rows: "list[Correction]", *, as_json: bool = False) -> None:
+def _print(rows: list[Correction], *, as_json: bool = False) -> None:
     if as_json:
         return print_json(rows)
     lines = [

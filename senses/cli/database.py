@@ -23,7 +23,7 @@ app.add_typer(db, name="db")
 Role = Annotated[str | None, Option("--role", help="Connect as this role.")]
 
 
-def _embedded() -> "EmbeddedServer":
+def _embedded() -> EmbeddedServer:
     from senses.db.connection import Database
 
     if not (server := Database().embedded):
@@ -33,7 +33,7 @@ def _embedded() -> "EmbeddedServer":
     return server
 
 
-def _opened(database: "Database") -> str:
+def _opened(database: Database) -> str:
     """Return the URL for clients of SQL, who get an embedded store with this release's functions."""
     from senses.db import schema
 

@@ -74,7 +74,7 @@ def _parsed(condition: str) -> dict[str, Any]:
 
         try:
             return dict(json.loads(condition, parse_float=Decimal))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
     elif field and equals and field[-1] not in "<>!":
         if value.count("..") != 1 or "..." in value:

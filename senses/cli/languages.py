@@ -69,7 +69,7 @@ def languages(
     return None
 
 
-def _describe(language: "Language") -> None:
+def _describe(language: Language) -> None:
     print(f"{language.lang}: {language.words:,} words for {language.synsets:,} synsets")
     print(harmless(f"From: {', '.join(filter(None, [language.wordnet, language.url]))}"))
     print(harmless(f"Licence: {language.licence or 'the file names none'}"))

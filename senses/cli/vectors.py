@@ -51,7 +51,7 @@ def load_vectors(
     _report(summary, as_json=as_json)
 
 
-def _report(summary: "ModelSummary", *, as_json: bool) -> None:
+def _report(summary: ModelSummary, *, as_json: bool) -> None:
     if summary.unmatched:
         say(
             f"{summary.unmatched:,} keys match no synset, such as {', '.join(summary.unmatched_examples)}."

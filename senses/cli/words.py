@@ -70,7 +70,7 @@ def _is_foreign(lang: str | None) -> bool:
     return lang is not None and lang.lower() != "eng"
 
 
-def _unknown(store: "Store", word: str, lang: str | None = None) -> str:
+def _unknown(store: Store, word: str, lang: str | None = None) -> str:
     if _is_foreign(lang):
         if any(map(str.isdigit, word)) and store.lookup(word):  # a synset
             return f"There is no word for {word} in {lang}."
@@ -241,7 +241,7 @@ def similarity(
     return _draw(parts) if parts else None
 
 
-def _languages(store: "Store", a: str, b: str, lang: str) -> tuple[str, str]:
+def _languages(store: Store, a: str, b: str, lang: str) -> tuple[str, str]:
     """Give both words the language, unless only one is a word of it and the other is English."""
     lacking = [word for word in (a, b) if not store.lookup(word, lang=lang)]
     if len(lacking) != 1 or not store.lookup(lacking[0]):
@@ -250,7 +250,7 @@ def _languages(store: "Store", a: str, b: str, lang: str) -> tuple[str, str]:
     return ("eng", lang) if lacking == [a] else (lang, "eng")
 
 
-def _draw(parts: "Explanation") -> None:
+def _draw(parts: Explanation) -> None:
     print(f"\n{parts.lcs or '(no common ancestor)'}")
     for path, corner, stem in [(parts.path_a, "├─ ", "│  "), (parts.path_b, "└─ ", "   ")]:
         below = (path[:-1] if parts.lcs else path)[::-1] or [f"{parts.lcs} itself"]

@@ -106,7 +106,7 @@ def reading_as(format: str) -> Iterator[None]:
     """Turn whatever a library raises for a damaged file into the cause of a failure."""
     try:
         yield
-    except (UnreadableError, ImportError):
+    except UnreadableError, ImportError:
         raise
     except Exception as error:
         raise UnreadableError(f"is damaged, or isn't {format}: {error}") from error

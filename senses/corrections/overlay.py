@@ -35,7 +35,7 @@ def pinned_spans(
     return dict.fromkeys(pins.documents(job, among), WHOLE) if pins else {}
 
 
-def _finder(words: Sequence[PinnedWord], derived: Derived) -> "Pins | None":
+def _finder(words: Sequence[PinnedWord], derived: Derived) -> Pins | None:
     if not words:
         return None
     from senses.corrections.words import Pins
@@ -68,13 +68,13 @@ class Overlay:
         marks = in_order(kept[_near(kept, span)], sensed, stored[~_near(stored, span)])
         return marks, own[~np.isin(own["start"], marks["start"][marks["origin"] == METHOD])]
 
-    def _words(self, piece: Piece) -> "Words":
+    def _words(self, piece: Piece) -> Words:
         from senses.corrections.words import Words
 
         return Words.of(piece.stretch.text, piece.stretch.start, self._derived().index)
 
     def _pinned(
-        self, pins: "Pins", words: "Words", piece: Piece, own: Array, corrected: Array
+        self, pins: Pins, words: Words, piece: Piece, own: Array, corrected: Array
     ) -> Array:
         """A pin leaves a word alone within a longer phrase that has a sense."""
         starts, ends = np.ascontiguousarray(own["start"]), np.ascontiguousarray(own["end"])
@@ -102,7 +102,7 @@ def _near(marks: Array, span: Span) -> Array:
     return np.asarray((marks["start"] >= span[0] - _REACH) & (marks["start"] < span[1] + _REACH))
 
 
-def _number(marks: Array, known: Array, words: Callable[[], "Words"]) -> None:
+def _number(marks: Array, known: Array, words: Callable[[], Words]) -> None:
     """Give marks their tokens and sentences, by counting on from a known one that is near.
 
     Where none is known, the words must start with their document.

@@ -23,7 +23,7 @@ class Quote(NamedTuple):
     after: str
 
     @classmethod
-    def of(cls, text: str, start: int, end: int) -> "Quote":
+    def of(cls, text: str, start: int, end: int) -> Quote:
         return cls(
             start, text[start:end], text[max(start - CONTEXT, 0) : start], text[end : end + CONTEXT]
         )
@@ -34,14 +34,16 @@ class _Use(NamedTuple):
     sides: tuple[list[str], list[str]]  # the words before and after, nearest first
 
     @classmethod
-    def of(cls, quote: Quote) -> "_Use":
+    def of(cls, quote: Quote) -> _Use:
         before, after = (_WORD_OR_STOP.findall(s.lower()) for s in (quote.before, quote.after))
         # An empty word stands for the end of the quotation, which may be the document's.
         return cls(quote, ([*reversed(before), ""], [*after, ""]))
 
-    def likeness(self, other: "_Use") -> int:
+    def likeness(self, other: _Use) -> int:
         pairs = zip(self.sides, other.sides, strict=True)
-        return sum(sum(takewhile(bool, map(eq, ours, theirs))) for ours, theirs in pairs)
+        return sum(
+            sum(takewhile(bool, map(eq, ours, theirs, strict=False))) for ours, theirs in pairs
+        )
 
 
 class Edit:

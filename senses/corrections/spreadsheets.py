@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from senses.corpus import decoding, tables
+from senses.corpus import decoding, formulas, tables
 from senses.corpus.documents import ReadOptions, UnreadableError
 from senses.corpus.records import Broken, Record
 from senses.corrections import storage
@@ -27,8 +27,6 @@ log = logging.getLogger(__name__)
 
 _NEEDED = ("document", "start_char", "synset")
 _NO_SENSE = ("", "-", "none")
-# A spreadsheet would run these as formulas, so exports put an apostrophe before them.
-_FORMULA = r"(?=[=+\-@\t\r])"
 _WHOLE_NUMBER = re.compile(r"(\d{1,9}|\d{1,3}(?:[,.'\s]\d{3}){1,2})(?:[.,]00?)?")
 _DOCUMENTS_AT_ONCE = 200
 
@@ -60,7 +58,7 @@ def as_csv(rows: Iterable[Correction]) -> bytes:
     writer = csv.writer(output)
     writer.writerow(Correction._fields)
     for row in rows:
-        writer.writerow(re.sub(f"^{_FORMULA}", "'", c) if isinstance(c, str) else c for c in row)
+        writer.writerow(formulas.guarded(c) if isinstance(c, str) else c for c in row)
     return output.getvalue().encode()
 
 
@@ -102,16 +100,12 @@ def _rows(path: Path, encoding: str | None) -> Iterator[_Row]:
 
 def _names(job: storage.Job, written: set[str]) -> dict[str, str]:
     """Map cells to documents' names. A spreadsheet writes 007 as 7."""
-    unguarded = {cell: _unguarded(cell) for cell in written}
+    unguarded = {cell: formulas.unguarded(cell) for cell in written}
     known = dict(job.execute("ids", [*written, *unguarded.values()]))
     names = {cell: cell if cell in known else name for cell, name in unguarded.items()}
     if numbers := [name for name in names.values() if name not in known and name.isdigit()]:
         names |= dict(job.execute("padded", numbers))
     return names
-
-
-def _unguarded(cell: str) -> str:
-    return re.sub(f"^'{_FORMULA}", "", cell)
 
 
 def _label(row: _Row, path: Path) -> str:
@@ -129,7 +123,7 @@ def _synset(row: _Row) -> str | None:
 
 
 def _request(row: _Row, path: Path) -> Request:
-    label, word = _label(row, path), _unguarded(row.word or "")
+    label, word = _label(row, path), formulas.unguarded(row.word or "")
     if row.kind == "pin":
         return Request(None, 0, _synset(row), word=word, label=label)
     with labelled(label):

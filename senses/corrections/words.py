@@ -26,7 +26,7 @@ class Words(NamedTuple):
     sentences: Array
 
     @classmethod
-    def of(cls, text: str, offset: int, index: FormIndex) -> "Words":
+    def of(cls, text: str, offset: int, index: FormIndex) -> Words:
         parts, sentences = [], 0
         for start, end in pairwise(section_bounds(text)):
             found, shift = find_tokens([text[start:end]], index), offset + start

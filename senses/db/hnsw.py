@@ -71,7 +71,7 @@ def build(connection: Connection, index: Index) -> None:
     try:
         with connection.transaction():
             connection.execute(index.statement)
-    except (psycopg.errors.DiskFull, psycopg.errors.OutOfMemory):
+    except psycopg.errors.DiskFull, psycopg.errors.OutOfMemory:
         connection.execute(_SQL["use_one_process"])
         connection.execute(index.statement)
 

@@ -118,7 +118,7 @@ def vector_schema(connection: Connection) -> sql.Identifier:
     return sql.Identifier(connection.execute(statements("server")["pgvector"]).fetchall()[0][0])
 
 
-def engine(database: Database) -> "sqlalchemy.Engine":
+def engine(database: Database) -> sqlalchemy.Engine:
     """Make an engine whose connections never pass from a process to its forks."""
     import sqlalchemy
 
@@ -149,7 +149,7 @@ def engine(database: Database) -> "sqlalchemy.Engine":
 class Migration:
     """A transaction in which the schema may change. `migrating` opens it."""
 
-    def __init__(self, bind: "sqlalchemy.Connection") -> None:
+    def __init__(self, bind: sqlalchemy.Connection) -> None:
         self.bind = bind
         self.connection = cast(Connection, bind.connection.driver_connection)
 

@@ -25,6 +25,7 @@ PINNED = {
 }
 _LOCAL_COPIES = {DEFAULT: "SENSES_ENCODER", BASE_SIZE: "SENSES_ACCURATE_ENCODER"}
 FILES = ["config.json", "tokenizer.json", "model.safetensors"]
+_DAY = 86_400  # seconds
 _SUPPORTED = {
     "model_type": ("bert", "roberta"),
     "hidden_act": ("gelu",),
@@ -44,7 +45,7 @@ class Checkpoint:
     revision: str | None = None  # on huggingface.co
 
     @classmethod
-    def find(cls, name: str = DEFAULT, revision: str | None = None) -> "Checkpoint":
+    def find(cls, name: str = DEFAULT, revision: str | None = None) -> Checkpoint:
         """Use a folder, or download an encoder by its name on huggingface.co."""
         folder = local_copy(name)
         checkpoint = cls(folder) if folder else _download(name, revision or PINNED.get(name))
@@ -98,6 +99,8 @@ class Checkpoint:
 def _download(name: str, revision: str | None) -> Checkpoint:
     from huggingface_hub import constants, hf_hub_download
 
+    # The client overflows on a wait of over 24 days, which is how some mirrors say "no limit".
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _DAY)
     # The hub's own cache lies in the home folder, which a container's user may lack.
     usual = Path(constants.HF_HUB_CACHE)
     nearest = next(folder for folder in [usual, *usual.parents] if os.access(folder, os.F_OK))

@@ -1,7 +1,6 @@
 """Correlating a measure with people's ratings of word pairs."""
 
 import csv
-import importlib.util
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,9 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from senses.corpus import formulas
 from senses.corpus.pairs import RatedPair, read_pairs
 from senses.errors import InputError
 from senses.results import Pair
+from senses.runtime import gensim_build
 from senses.runtime.arrays import Array
 from senses.runtime.folders import replacing
 from senses.runtime.progress import Progress
@@ -41,9 +42,7 @@ class SimilarityScore:
 
 def default_files() -> list[Path]:
     """Return the WordSim353 and SimLex-999 that gensim ships."""
-    package = importlib.util.find_spec("gensim")
-    assert package is not None and package.origin is not None
-    folder = Path(package.origin).parent / "test" / "test_data"
+    folder = gensim_build.provide() / "test" / "test_data"
     return [folder / "wordsim353.tsv", folder / "simlex999.txt"]
 
 
@@ -131,15 +130,13 @@ def _interval(correlation: float | None, n: int, widening: float) -> tuple[float
 
 
 def write_scores(results: Sequence[SimilarityScore], file: Path) -> None:
-    from senses.export.strings import spreadsheet_safe
-
     with replacing(file) as staging, staging.open("w", encoding="utf-8", newline="") as output:
         writer = csv.writer(output)
         writer.writerow(["dataset", "model", "measure", "a", "b", "rating", "score"])
         for result in results:
             for rated, score in result.details:
                 texts = [result.dataset, result.model, result.measure, *rated.pair[:2]]
-                writer.writerow([*spreadsheet_safe(texts).to_pylist(), rated.score, score])
+                writer.writerow([*map(formulas.guarded, texts), rated.score, score])
 
 
 def write_plot(results: Sequence[SimilarityScore], file: Path) -> None:

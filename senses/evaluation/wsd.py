@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,7 @@ _TEXTS_AT_ONCE = 200
 _SURE = 0.9
 
 
-def evaluate(annotator: Annotator, file: Path, keys: Path | None, *, raw: bool) -> "WsdScore":
+def evaluate(annotator: Annotator, file: Path, keys: Path | None, *, raw: bool) -> WsdScore:
     # Raw text has only line breaks between sentences; otherwise their bounds are given too.
     texts = [
         text
@@ -100,7 +99,7 @@ def score(
     known = any_key(gold >= 0)
     attempted = answered | raw  # on raw text, a missing answer is a wrong one
 
-    def f1(among: Any) -> float:
+    def f1(among: Array) -> float:
         return round(
             float(200 * right[among].sum() / max(attempted[among].sum() + among.sum(), 1)), 2
         )
@@ -110,7 +109,7 @@ def score(
 
     return WsdScore(
         f1=f1(np.ones(len(marks), bool)),
-        precision=round(float(100 * right.sum() / max(answered.sum(), 1)), 2),
+        precision=round(float(100 * right.sum() / max(int(answered.sum()), 1)), 2),
         recall=round(float(100 * right.mean()), 2),
         instances=len(marks),
         answered=int(answered.sum()),

@@ -79,7 +79,7 @@ def _sentences(block: StoredDocuments, columns: Any, characters: Array, extras: 
     text = joined(forms, compute.if_else(spaced & ~np.roll(opens, -1), " ", ""))
     names = [_identifier(name) for name in block.names]
     fields = extras.fields(block) if extras.metadata else [{}] * len(names)
-    headers = pyarrow.array(list(map(_header, names, fields))).take(documents[firsts])
+    headers = pyarrow.array(list(map(_header, names, fields, strict=False))).take(documents[firsts])
     is_new = np.diff(documents[firsts], prepend=0 if block.first_char else -1) != 0
     return joined(
         compute.if_else(is_new, headers, ""),

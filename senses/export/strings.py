@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow
 from pyarrow import compute
 
+from senses.corpus import formulas
 from senses.wsd.inventory import Inventory
 
 _TEXT = pyarrow.large_string()  # one huge document's lines can pass 2 GB
@@ -50,7 +51,7 @@ def json_escaped(strings: Any) -> Any:
 
 def spreadsheet_safe(strings: Any) -> Any:
     """Put an apostrophe before each cell that a spreadsheet would run as a formula."""
-    return compute.replace_substring_regex(strings, r"^([=+\-@\t\r])", r"'\1")
+    return compute.replace_substring_regex(strings, formulas.RISKY, formulas.GUARDED)
 
 
 def sense_table(inventory: Inventory) -> dict[str, Any]:

@@ -25,7 +25,7 @@ class Layout(NamedTuple):
     parts: Sequence[str] = ()
 
     @classmethod
-    def of(cls, table: Table, choice: Choice) -> "Layout":
+    def of(cls, table: Table, choice: Choice) -> Layout:
         read = [*map(table.column, [*choice.key, choice.text]), *choice.fields_of(table)]
         return cls(
             table.oid,

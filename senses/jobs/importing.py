@@ -123,7 +123,7 @@ class _Line:
         self._spans: list[bytes] = []
         self._unmatched: list[str] = []
 
-    def add(self, tokens: list[str], resolver: "_Resolver") -> None:
+    def add(self, tokens: list[str], resolver: _Resolver) -> None:
         if not tokens:
             return
         resolved = list(map(resolver.__getitem__, tokens))

@@ -24,7 +24,7 @@ def is_gone(source: Source) -> bool:
         return True
     try:
         os.lstat(source.address)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return True
     except OSError:
         return False
@@ -69,7 +69,7 @@ def sample_of(items: Iterable[object], size: int = SAMPLE) -> dict[str, bytes]:
         if isinstance(item, Document):
             try:
                 digest = encoded(item)[1]
-            except (TypeError, RecursionError, UnicodeError):  # the run deals with it
+            except TypeError, RecursionError, UnicodeError:  # the run deals with it
                 continue
             sample[given_name(item, digest)] = digest
     return sample

@@ -95,9 +95,7 @@ class _StoredTexts:
     def __init__(self, position: int) -> None:
         self.position = position
 
-    def batches(
-        self, url: str, old: ledger.Job, new: ledger.Job, size: int
-    ) -> Generator[Batch, None, None]:
+    def batches(self, url: str, old: ledger.Job, new: ledger.Job, size: int) -> Generator[Batch]:
         """Yield the documents that the successor lacks."""
         query = old.statement("left_to_redo", successor=new.id, redone=new.table("document"))
         with closing(stored_batches(url, query, size)) as batches:

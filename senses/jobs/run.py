@@ -82,7 +82,7 @@ def run_job(
     return JobSummary(
         name,
         method,
-        **Totals(*map(add, totals, redone))._asdict(),
+        **Totals(*map(add, totals, redone, strict=False))._asdict(),
         added=planner.added,
         replaced=planner.replaced + redone.documents,
         unchanged=planner.unchanged,

@@ -77,7 +77,7 @@ class Sources:
             return chain([opening], items)
 
         named = [file._replace(name=known[file.address].name) for file in files.files]
-        each = map(opened, named, files.read_each(named))
+        each = map(opened, named, files.read_each(named), strict=False)
         return chain(files.failures, chain.from_iterable(each))
 
     def _prefixes(self) -> dict[str, str]:

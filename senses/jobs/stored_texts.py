@@ -8,7 +8,7 @@ from senses.db.connection import connect, long_transaction
 from senses.jobs.plan import Batch, huge_size
 
 
-def stored_batches(url: str, query: sql.Composed, size: int) -> Generator[Batch, None, None]:
+def stored_batches(url: str, query: sql.Composed, size: int) -> Generator[Batch]:
     """Run a query for the fields of `Stored`, and then the file, the metadata and the text."""
     batch, huge = Batch(), huge_size(size)
     with (

@@ -89,7 +89,9 @@ class Assignment:
                         batch.column("id"),
                         old_texts,
                     )
-                    ledger.mark_progress(connection, self.run, *map(add, totals, removed))
+                    ledger.mark_progress(
+                        connection, self.run, *map(add, totals, removed, strict=False)
+                    )
                     totals = totals._replace(annotations=totals.annotations + added)
             except psycopg.errors.UniqueViolation:
                 # Dask repeats a task whose worker died after it had committed.
@@ -110,7 +112,7 @@ class Assignment:
 def _split(batch: Batch) -> tuple[Array, Sections]:
     owners: list[int] = []
     sections = Sections([], [])
-    for document, text in enumerate(map(plain_text, batch.texts, batch.markups)):
+    for document, text in enumerate(map(plain_text, batch.texts, batch.markups, strict=False)):
         if len(text) <= SECTION and not batch.senses:
             owners.append(document)
             sections.texts.append(text)

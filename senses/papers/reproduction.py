@@ -45,7 +45,7 @@ class Options(NamedTuple):
 
 
 def reproduce(
-    store: "Store", corpus: Sequence[str], files: Sequence[Path], options: Options
+    store: Store, corpus: Sequence[str], files: Sequence[Path], options: Options
 ) -> dict[str, Table]:
     """Make each job and model that isn't there yet or is outdated, then score them."""
     datasets = similarity.read_datasets(files)
@@ -91,7 +91,7 @@ def reproduce(
     }
 
 
-def _sample_model(store: "Store") -> str:
+def _sample_model(store: Store) -> str:
     if _SAMPLE not in {model.name for model in store.models()}:
         store.load_vectors(sources.package("word2vec_sample") / "pruned.word2vec.txt", _SAMPLE)
     return _SAMPLE
@@ -120,7 +120,7 @@ def _published() -> dict[tuple[str, ...], float]:
 
 
 def _first_paper(
-    store: "Store", datasets: similarity.Datasets, models: dict[str, str], words: str
+    store: Store, datasets: similarity.Datasets, models: dict[str, str], words: str
 ) -> dict[str, Table]:
     published, tables = _published(), {}
     in_paper = {
@@ -157,7 +157,7 @@ def _first_paper(
 
 
 def _second_paper(
-    store: "Store", datasets: similarity.Datasets, words: str, neighbours: str
+    store: Store, datasets: similarity.Datasets, words: str, neighbours: str
 ) -> Table:
     published = _published()
     if nouns := [rated for rated in datasets.get("SimLex", []) if rated.pos == "n"]:

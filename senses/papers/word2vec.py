@@ -21,7 +21,7 @@ from senses.db.statements import statements
 from senses.errors import InputError
 from senses.export import strings
 from senses.export.formats import Formatter, sense_tokens
-from senses.runtime import folders, workers
+from senses.runtime import folders, gensim_build, workers
 from senses.runtime.progress import Progress
 from senses.tagging.derived import DerivedTables
 from senses.vectors import models
@@ -97,6 +97,7 @@ def train(
     replace: bool = False,
 ) -> ModelSummary:
     """Train a new model or, with `replace`, one that takes another's place once it is trained."""
+    gensim_build.provide()
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
 

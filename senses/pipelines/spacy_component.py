@@ -1,7 +1,7 @@
 """The spaCy component `senses`, which `nlp.add_pipe("senses")` finds by its entry point."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import batched
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span, Token
@@ -27,11 +27,13 @@ class SenseTagger:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         self._store.ensure_wordnet()
-        stream = iter(docs)
-        while batch := list(islice(stream, batch_size)):
+        for batch in batched(docs, batch_size, strict=False):
             texts = [doc.text for doc in batch]
             yield from map(
-                _label, batch, self._store.tag_many(texts, self._method, weights=self._weights)
+                _label,
+                batch,
+                self._store.tag_many(texts, self._method, weights=self._weights),
+                strict=False,
             )
 
 

@@ -4,7 +4,7 @@ import functools
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from senses.runtime import folders
 
 Array = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _configuring = threading.Lock()
 
 
-def kernel(function: Function, inline: Literal["never", "always"] = "never") -> Function:
+def kernel[Function: Callable[..., Any]](
+    function: Function, inline: Literal["never", "always"] = "never"
+) -> Function:
     """Compile with Numba, once an installation. Sums may be reordered, so that they vectorise."""
     from numba import njit
     from numba.core import config
@@ -39,7 +40,7 @@ def kernel(function: Function, inline: Literal["never", "always"] = "never") -> 
     return cast(Function, compiled)
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile into each calling kernel, which spares counting references to its arrays."""
     return kernel(function, "always")
 

@@ -9,14 +9,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 import loky
 
 from senses.errors import SensesError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # One worker a core already fills the machine.
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
@@ -55,7 +51,9 @@ def process_pool(workers: int) -> Iterator[Executor]:
         this.daemon = was_daemon
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def thread_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
     """Map in order, on a few threads. `Executor.map` would read every item first."""
     threads = min(cores(), 4)
     with ThreadPoolExecutor(threads) as pool:

@@ -102,7 +102,7 @@ def vector(values: object, name: str) -> "HalfVector":
 
     try:
         return HalfVector(list(map(float, listed(values, name))))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise InputError(f"`{name}` must be one row of numbers, each within ±65,504.") from None
 
 

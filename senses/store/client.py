@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from senses.db import schema
 from senses.db.connection import Connection, Database, Query
@@ -16,7 +16,6 @@ from senses.runtime.progress import Progress, silent
 from senses.store import arguments
 
 StrPath = str | Path
-Row = TypeVar("Row", bound=tuple[Any, ...])
 
 
 class Client:
@@ -77,7 +76,9 @@ class Client:
     def _column(self, query: Query, *parameters: Any) -> list[Any]:
         return [value for (value,) in self._fetch(query, *parameters)]
 
-    def _rows(self, kind: type[Row], query: Query, *parameters: Any) -> list[Row]:
+    def _rows[Row: tuple[Any, ...]](
+        self, kind: type[Row], query: Query, *parameters: Any
+    ) -> list[Row]:
         return [kind(*row) for row in self._fetch(query, *parameters)]
 
     def _map(

@@ -9,7 +9,7 @@ from senses import results
 from senses.db.statements import statements
 from senses.errors import InputError, NotFoundError
 from senses.store.arguments import count, number, optional_count, optional_text, text, texts
-from senses.store.client import Client, Row
+from senses.store.client import Client
 
 _SQL = statements("job_queries")
 
@@ -168,7 +168,9 @@ class JobQueries(Client):
         self._value("senses._job_id(%s)", text(job, "job"))
         return self._selected(results.JobFailure, "failures", job, optional_count(k, "k"))
 
-    def _selected(self, kind: type[Row], statement: str, *parameters: Any) -> list[Row]:
+    def _selected[Row: tuple[Any, ...]](
+        self, kind: type[Row], statement: str, *parameters: Any
+    ) -> list[Row]:
         """Run a statement whose columns are the fields of `kind`."""
         columns = sql.SQL(", ").join(map(sql.Identifier, vars(kind)["_fields"]))
         return self._rows(kind, _SQL[statement].format(columns=columns), *parameters)

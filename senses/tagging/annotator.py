@@ -53,7 +53,7 @@ class Recipe:
         window: int = 1,
         stopwords: str | Path | Iterable[str] | None = None,
         weights: str | Path | None = None,
-    ) -> "Recipe":
+    ) -> Recipe:
         """Check the options that users give, and read their files."""
         if not callable(method) and method not in METHODS:
             raise InputError(f"No method {method!r}. The methods are {', '.join(METHODS)}.")
@@ -100,7 +100,7 @@ class Annotations(NamedTuple):
     foreign: Array | None = None  # (documents,) those that aren't English
 
     @classmethod
-    def of(cls, found: Candidates, choices: Choices, words: Array) -> "Annotations":
+    def of(cls, found: Candidates, choices: Choices, words: Array) -> Annotations:
         columns = (found.firsts, *found.spans(), choices.senses, choices.confidences)
         bounds = np.searchsorted(words, found.bounds)
         return cls._make(
@@ -160,12 +160,12 @@ class Annotator:
         patch = functools.partial(own_senses.fast_patches, derived.wordnet)
         return fast.Fast(self.inventory, derived.joined("fast", used.digest, prepare, patch))
 
-    def contextual(self) -> "Contextual":
+    def contextual(self) -> Contextual:
         if self._contextual is None:
             raise InputError("Only the methods contextual and accurate have vectors of their own.")
         return self._contextual
 
-    def _load_contextual(self) -> "Contextual":
+    def _load_contextual(self) -> Contextual:
         from senses.encoders import encoder
         from senses.wsd import contextual
 
@@ -184,7 +184,7 @@ class Annotator:
         tables = derived.joined(self._recipe.name, used.digest, prepare, patch)
         quick = self.fast() if tables["blend"][1] else None
 
-        def method(tables: Tables) -> "Contextual":
+        def method(tables: Tables) -> Contextual:
             return contextual.Contextual(
                 self.inventory, tables, reader, reading, quick, self._threads
             )

@@ -33,7 +33,7 @@ _Case = tuple[list[_Text], list[_Text]]
 
 
 def adjustments(
-    derived: DerivedTables, own: OwnPart, method: "Contextual", tables: Tables, weights: str
+    derived: DerivedTables, own: OwnPart, method: Contextual, tables: Tables, weights: str
 ) -> dict[str, Array]:
     """Return the tables of `wsd.adjustments`: any that the weights have, with the contrasts added."""
     width = method.synset_vectors.shape[1] + 1
@@ -78,7 +78,7 @@ def _cases_by_addition(derived: DerivedTables, own: OwnPart) -> list[dict[int, _
     ]
 
 
-def _contrasts(derived: DerivedTables, method: "Contextual", cases: Sequence[_Case]) -> Tables:
+def _contrasts(derived: DerivedTables, method: Contextual, cases: Sequence[_Case]) -> Tables:
     """Return a vector and a bias for each case; zeros where a side has no use of the word."""
     result = np.zeros((len(cases), method.synset_vectors.shape[1] + 1), np.float32)
     for start in range(0, len(cases), _AT_ONCE):
@@ -93,7 +93,7 @@ def _contrasts(derived: DerivedTables, method: "Contextual", cases: Sequence[_Ca
     return {"contrasts": result}
 
 
-def _read(derived: DerivedTables, method: "Contextual", texts: list[_Text]) -> dict[_Text, Array]:
+def _read(derived: DerivedTables, method: Contextual, texts: list[_Text]) -> dict[_Text, Array]:
     """Return the vector of the first word in each text that may have its sense."""
     found = find_candidates([text for _, text in texts], derived.index, nested=True)
     words = np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))

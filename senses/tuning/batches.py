@@ -25,7 +25,7 @@ class Windows(NamedTuple):
     ends: Array
 
     @classmethod
-    def of(cls, found: Candidates, splitter: WordPieces, length: int) -> "Windows":
+    def of(cls, found: Candidates, splitter: WordPieces, length: int) -> Windows:
         cut = list(windows.windows(found, splitter, length))
 
         def joined(name: str, kind: type) -> Array:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,12 +11,11 @@ from torch import Tensor, nn
 from senses.runtime.folders import replacing
 from senses.runtime.progress import Progress
 
-Step = TypeVar("Step")
 _SAVE_EVERY = 60  # seconds
 _WARM_UP = 0.04  # of the steps
 
 
-def descend(
+def descend[Step](
     network: nn.Module,
     groups: list[dict[str, Any]],
     loss: Callable[[Step], Tensor],

@@ -57,7 +57,7 @@ class Linear(nn.Module):
             matrix, bias = self.matrix + self.change, self.bias + self.bias_change
             return functional.linear(rows, matrix.to(kind), bias.to(kind))
         if self.int8:
-            plain: Tensor = Int8Linear.apply(rows, *self.int8)  # type: ignore[no-untyped-call]
+            plain: Tensor = Int8Linear.apply(rows, *self.int8)
         else:
             plain = functional.linear(rows, self.matrix, self.bias)
         return plain.addmm_(rows @ self.down.to(kind).T, self.up.to(kind).T) if self.rank else plain

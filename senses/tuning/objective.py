@@ -30,7 +30,7 @@ class Targets:
     phrases: Tensor
 
     @classmethod
-    def of(cls, examples: Examples, words: Array, inventory: Inventory) -> "Targets":
+    def of(cls, examples: Examples, words: Array, inventory: Inventory) -> Targets:
         found = examples.found
         starts, ends = found.offsets[words], found.offsets[words + 1]
         chosen = ranges(starts, ends)

@@ -4,7 +4,7 @@ import logging
 import re
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from pathlib import Path
 from typing import IO, NamedTuple
 from zipfile import ZipFile, ZipInfo
@@ -16,6 +16,7 @@ from senses.corpus.decoding import MARK, UNDECODABLE, Text
 from senses.corpus.documents import UnreadableError
 from senses.corpus.sources import Source, check_expansion, reading_as
 from senses.errors import InputError
+from senses.runtime import gensim_build
 from senses.runtime.arrays import Array
 from senses.runtime.progress import Progress
 
@@ -153,8 +154,8 @@ def _read_text(lines: Iterable[str], path: Path) -> Iterator[Block]:
         width = statistics.mode(_trailing_numbers(line) for _, line in head)
     if not width:
         raise UnreadableError("isn't a word followed by numbers", head[0][0] if head else 1)
-    rows, total = chain(head, numbered), 0
-    while block := list(islice(rows, _BLOCK)):
+    total = 0
+    for block in batched(chain(head, numbered), _BLOCK, strict=False):
         total += len(block)
         yield _parse(block, width)
     _check_count(total, declared, path)
@@ -195,6 +196,7 @@ def _parse(block: Sequence[tuple[int, str]], width: int) -> Block:
 
 
 def _read_pickle(path: Path) -> Iterator[Block]:
+    gensim_build.provide()
     from gensim.utils import SaveLoad
 
     try:
@@ -220,6 +222,7 @@ def write_vectors(path: Path, keys: Sequence[str], vectors: Array, *, binary: bo
 
     A key can't hold a space there, so "a b" is written as "a_b", unless that came before it.
     """
+    gensim_build.provide()
     from gensim.models import KeyedVectors
 
     rows: dict[str, int] = {}

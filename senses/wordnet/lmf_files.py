@@ -26,7 +26,7 @@ def is_lmf(path: Path) -> bool:
         return any(map(_ROOT.search, islice(decoding.checked_lines(raw), _OPENING_LINES)))
 
 
-def read_lexicons(path: Path) -> "list[Lexicon | LexiconExtension]":
+def read_lexicons(path: Path) -> list[Lexicon | LexiconExtension]:
     """Read a file, which may be compressed, as `wn.lmf.load` does."""
     from wn import lmf
 
@@ -40,7 +40,7 @@ def read_lexicons(path: Path) -> "list[Lexicon | LexiconExtension]":
             raise InputError(f"{path} isn't valid WN-LMF: {cause}.") from error
 
 
-def interlingual_number(synset: "Synset") -> int | None:
+def interlingual_number(synset: Synset) -> int | None:
     """Return 46360 for i46360. A synset may have no id, or "in" to ask for one."""
     return int(synset["ili"][1:]) if re.fullmatch("i[0-9]{1,9}", synset.get("ili", "")) else None
 

@@ -65,14 +65,14 @@ def read_lmf(file: Path, edition: str | None) -> WordNet:
     )
 
 
-def edition_name(lexicon: "lmf.Lexicon") -> str:
+def edition_name(lexicon: lmf.Lexicon) -> str:
     """Name Open English WordNet as in oewn2024, and any other wordnet as `wn` does: id:version."""
     return f"{lexicon['id']}{'' if lexicon['id'] == 'oewn' else ':'}{lexicon['version']}"
 
 
 def _chosen(
-    lexicons: "list[lmf.Lexicon | lmf.LexiconExtension]", file: Path, edition: str | None
-) -> "lmf.Lexicon":
+    lexicons: list[lmf.Lexicon | lmf.LexiconExtension], file: Path, edition: str | None
+) -> lmf.Lexicon:
     whole = [lexicon for lexicon in lexicons if "extends" not in lexicon]
     english = {edition_name(one): one for one in whole if re.match(r"(?i)eng?\b", one["language"])}
     if not english:
@@ -90,7 +90,7 @@ def _chosen(
     return chosen
 
 
-def _in_order(lexicon: "lmf.Lexicon") -> "list[lmf.Synset]":
+def _in_order(lexicon: lmf.Lexicon) -> list[lmf.Synset]:
     """List the synsets by word class. WN-LMF also has conjunctions and the like, and we don't."""
     of_words = {
         sense["synset"]: entry["lemma"]["partOfSpeech"]
@@ -104,9 +104,7 @@ def _in_order(lexicon: "lmf.Lexicon") -> "list[lmf.Synset]":
     return [synset for pos in _CLASSES for synset in by_class[pos]]
 
 
-def _members(
-    lexicon: "lmf.Lexicon", synsets: "Sequence[lmf.Synset]", file: Path
-) -> Iterator[Member]:
+def _members(lexicon: lmf.Lexicon, synsets: Sequence[lmf.Synset], file: Path) -> Iterator[Member]:
     declared = set()
     for synset in lexicon.get("synsets", []):
         if synset["id"] in declared:
@@ -123,7 +121,7 @@ def _members(
                 raise InputError(f"{file} lacks {sense['synset']}, the synset of {sense['id']}.")
 
 
-def _by_synset(members: Sequence[Member], synsets: "Sequence[lmf.Synset]") -> list[list[Member]]:
+def _by_synset(members: Sequence[Member], synsets: Sequence[lmf.Synset]) -> list[list[Member]]:
     grouped: list[list[Member]] = [[] for _ in synsets]
     for one in members:
         grouped[one.synset].append(one)
@@ -135,7 +133,7 @@ def _by_synset(members: Sequence[Member], synsets: "Sequence[lmf.Synset]") -> li
 
 
 def _records(
-    synsets: "Sequence[lmf.Synset]",
+    synsets: Sequence[lmf.Synset],
     grouped: Sequence[Sequence[Member]],
     ranked: Mapping[tuple[str, str], list[int]],
 ) -> Iterator[Synset]:
@@ -165,7 +163,7 @@ def _records(
         )
 
 
-def _offsets(synsets: "Sequence[lmf.Synset]") -> list[int]:
+def _offsets(synsets: Sequence[lmf.Synset]) -> list[int]:
     """Take the numbers in ids such as oewn-02086723-n. Where ids have none, count the synsets."""
     found = [_OFFSET.search(synset["id"]) for synset in synsets]
     offsets = [int(match[1]) for match in found if match]
@@ -179,7 +177,7 @@ def _unquoted(example: str) -> str:
 
 
 def _exceptions(
-    lexicon: "lmf.Lexicon", pos: str, inherited: Mapping[str, list[str]]
+    lexicon: lmf.Lexicon, pos: str, inherited: Mapping[str, list[str]]
 ) -> dict[str, list[str]]:
     bases = dict(inherited)
     for entry in lexicon.get("entries", []):

@@ -31,7 +31,7 @@ _End = tuple[int, str]
 
 
 def relations(
-    lexicon: "lmf.Lexicon", synsets: "Sequence[lmf.Synset]", members: Sequence[Member], file: Path
+    lexicon: lmf.Lexicon, synsets: Sequence[lmf.Synset], members: Sequence[Member], file: Path
 ) -> list[Relation]:
     ends: dict[str, _End] = {one.source["id"]: (one.synset, one.lemma) for one in members}
     ends |= {synset["id"]: (i, "") for i, synset in enumerate(synsets)}
@@ -57,13 +57,13 @@ def relations(
 
 
 def _listed(
-    synsets: "Sequence[lmf.Synset]", members: Sequence[Member]
-) -> "Iterator[tuple[str, lmf.Relation]]":
+    synsets: Sequence[lmf.Synset], members: Sequence[Member]
+) -> Iterator[tuple[str, lmf.Relation]]:
     owners: list[lmf.Synset | lmf.Sense] = [*synsets, *(one.source for one in members)]
     return ((owner["id"], one) for owner in owners for one in owner.get("relations", []))
 
 
-def kind_of(relation: "lmf.Relation", pos: str, ours: str, theirs: str) -> str:
+def kind_of(relation: lmf.Relation, pos: str, ours: str, theirs: str) -> str:
     kind = _NAMES.get(relation["relType"], relation["relType"])
     if kind == "other":
         return (relation.get("meta") or {}).get("type", kind)

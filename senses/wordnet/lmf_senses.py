@@ -29,14 +29,14 @@ class Member(NamedTuple):
     spelling: str
     key: str | None
     entry: str
-    source: "lmf.Sense"
+    source: lmf.Sense
 
 
 def spelled(written: str) -> str:
     return "_".join(unicodedata.normalize("NFC", written).replace("’", "'").split())
 
 
-def declared_key(sense: "lmf.Sense") -> str | None:
+def declared_key(sense: lmf.Sense) -> str | None:
     """Return the sense key that a sense has as its identifier, or escaped in its id."""
     from wn.compat.sensekey import unescape
 
@@ -44,7 +44,7 @@ def declared_key(sense: "lmf.Sense") -> str | None:
     return key if _KEY_ENDING.search(key) else None
 
 
-def member(entry: "lmf.LexicalEntry", sense: "lmf.Sense", synset: int, pos: str) -> Member:
+def member(entry: lmf.LexicalEntry, sense: lmf.Sense, synset: int, pos: str) -> Member:
     spelling = spelled(entry["lemma"]["writtenForm"])
     lemma = spelling.lower()
     # Editions escape a key's lemma in different ways, and it is known anyway.

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from senses.corpus import decoding
 from senses.errors import InputError
 from senses.wordnet import offsets, sources
 from senses.wordnet.lmf_files import interlingual_number, read_lexicons
 from senses.wordnet.princeton import Offset
-
-Key = TypeVar("Key")
 
 # For each of NLTK's codes: its folder in omw-1.4, its code in WN-LMF files, and its name.
 _LISTED = """als als sq Albanian, arb arb ar Arabic, bul bul bg Bulgarian, cat mcr ca Catalan,
@@ -38,7 +36,7 @@ class Credit(NamedTuple):
     citation: str
 
 
-class Word(NamedTuple, Generic[Key]):
+class Word[Key](NamedTuple):
     synset: Key
     lemma: str
     form: str
@@ -120,7 +118,7 @@ def _check_language(code: str, declared: list[str], file: Path) -> None:
         raise InputError(f"{file} holds {held}, not {code}. Name the language as the file does.")
 
 
-def _spellings(synset: Key, written: str, *others: str) -> Iterator[Word[Key]]:
+def _spellings[Key](synset: Key, written: str, *others: str) -> Iterator[Word[Key]]:
     """Yield a word in each way that people type it.
 
     Chinese and Japanese adjectives come with and without their particle. Arabic and Hebrew are

@@ -51,7 +51,7 @@ class Candidates(NamedTuple):
     given: bool = False  # the words are known to be content words, so each must get a sense
     foreign: Array | None = None  # (documents,) those that aren't English, and so have no words
 
-    def columns(self) -> "WordColumns":
+    def columns(self) -> WordColumns:
         return WordColumns(*(getattr(self, name) for name in WordColumns._fields))
 
     def spans(self) -> tuple[Array, Array]:

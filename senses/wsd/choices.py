@@ -19,7 +19,7 @@ class Scores(NamedTuple):
     candidates: Array
     abstentions: Array  # (words,) for "this is a name, a function word, or no phrase here"
 
-    def scaled(self, factor: float) -> "Scores":
+    def scaled(self, factor: float) -> Scores:
         return Scores(self.candidates * factor, self.abstentions * factor)
 
 

@@ -35,7 +35,7 @@ class Reading(NamedTuple):
     nested: bool = False  # whether it chooses between a phrase and the words within it
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> "Reading":
+    def of(cls, settings: Mapping[str, Any]) -> Reading:
         return cls(**{name: settings[name] for name in cls._fields if name in settings})
 
 

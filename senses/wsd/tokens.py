@@ -78,7 +78,7 @@ class Tokens(NamedTuple):
     shapes: Array
     sentences: Array  # from 0 in each document
 
-    def columns(self) -> "TokenColumns":
+    def columns(self) -> TokenColumns:
         return TokenColumns(*(getattr(self, name) for name in TokenColumns._fields))
 
 

@@ -47,7 +47,7 @@ async def _store(request: Request) -> Store:
     return store
 
 
-def shallow(value: Item, levels: int = _DEEPEST_FILTER) -> Item:
+def shallow[Item](value: Item, levels: int = _DEEPEST_FILTER) -> Item:
     """Refuse a filter that is nested too deeply to be written as JSON again."""
     if isinstance(value, dict | list):
         if not levels:

@@ -37,11 +37,11 @@ class Weights:
     content: bytes
 
     @classmethod
-    def shipped(cls, method: str) -> "Weights":
+    def shipped(cls, method: str) -> Weights:
         return cls((FOLDER / f"{method}.safetensors").read_bytes())
 
     @classmethod
-    def read(cls, file: Path, method: str) -> "Weights":
+    def read(cls, file: Path, method: str) -> Weights:
         try:
             weights = cls(file.read_bytes())
             made_for = weights.settings["method"]
@@ -54,9 +54,10 @@ class Weights:
         return weights
 
     @classmethod
-    def of(cls, arrays: Mapping[str, Array], **settings: Any) -> "Weights":
+    def of(cls, arrays: Mapping[str, Array], **settings: Any) -> Weights:
         """Store numbers in half precision, and those of large matrices in one byte each."""
-        stored = {"settings": np.frombuffer(json.dumps(settings).encode(), np.uint8)}
+        stored: dict[str, Array] = {}
+        stored["settings"] = np.frombuffer(json.dumps(settings).encode(), np.uint8)
         for name, array in arrays.items():
             if array.ndim == 2 and array.size >= _LARGE and array.shape[1] >= _WIDE:
                 steps = np.maximum(np.abs(array).max(axis=1, keepdims=True), 1e-9) / 127
