@@ -12,12 +12,13 @@ from senses.encoders import checkpoints
 from senses.encoders.checkpoints import Checkpoint
 from senses.tagging.annotator import Annotator, Recipe
 from senses.tagging.derived import DerivedTables
-from senses.tuning import contextual, descent, fast, semcor, variation
+from senses.tuning import contextual, descent, fast, recipes, semcor, variation
 from senses.tuning.examples import NO_SENSE, line_up
 from senses.tuning.int8 import Int8Linear, Int8Matrix
 from senses.tuning.phrases import loose_phrases
 from senses.wsd import weights
 from senses.wsd.weights import Weights
+from senses.wsd.windows import windows
 from tests.support import cli, prose
 
 TREEBANK = "# newdoc\n# text = Mouse ran\n1\tMouse\t_\tPROPN\tNNP\n2\tran\t_\tVERB\tVBD\n\n"
@@ -50,13 +51,15 @@ def test_an_encoder_is_tuned_as_it_runs_but_for_rounding(tiny_url, method):
     reading = running.reading
     network = contextual.ContextualNetwork(
         Checkpoint.find(reading.encoder),
-        contextual.Design(reading.layers),
-        derived,
+        recipes._DESIGNS[method]._replace(layers=reading.layers),
+        *(derived.inventory, derived.gloss_features(), derived.lexicographer_files()),
         Weights.shipped(method).arrays(),
     )
-    tuned = network.eval().scores(examples, reading.window)
+    cut = list(windows(examples.found, network.splitter, reading.window))
+    with torch.no_grad():
+        _, *tuned = network.eval()(contextual.Batch(examples, cut))
     for theirs, ours in zip(tuned, running.scores(examples.found), strict=True):
-        assert np.corrcoef(ours, theirs)[0, 1] > 0.97
+        assert np.corrcoef(ours, theirs.cpu().numpy())[0, 1] > 0.97
 
 
 def test_a_frozen_layer_in_int8_has_the_plain_ones_values_and_gradients():

@@ -172,14 +172,6 @@ def tune(
     words: Annotated[
         int, Option(min=1, help="How many words to label, with --text.")
     ] = TAUGHT_WORDS,
-    teacher: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Other weights of `accurate`, to label --text. Repeatable."),
-    ] = None,
-    gloss_encoder: Annotated[
-        str | None, Option(metavar="NAME|DIR", help="Also tune this encoder, to read the glosses.")
-    ] = None,
-    seed: Annotated[int, Option(min=0, help="Another seed gives other weights.")] = 0,
     url: shared.Url = None,
 ) -> None:
     """Rebuild a method's weights, or adapt them. It resumes, and needs the `train` extra."""
@@ -197,8 +189,5 @@ def tune(
             treebank=treebank,
             text=text or [],
             words=words,
-            teachers=teacher or [],
-            gloss_encoder=gloss_encoder,
-            seed=seed,
         )
     say(f"Wrote {output}, whose SHA-256 is {digest}.")

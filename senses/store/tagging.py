@@ -206,17 +206,13 @@ class Tagging(Loading):
         treebank: StrPath | None = None,
         text: Sequence[StrPath] = (),
         words: int = TAUGHT_WORDS,
-        teachers: Sequence[StrPath] = (),
-        gloss_encoder: str | None = None,
-        seed: int = 0,
         job: str | None = None,
     ) -> str:
         """Write weights for a method, and return their digest. Run again, a stopped run goes on.
 
         With only `data`, tagged XML, it adapts the shipped weights. Otherwise it starts afresh, on
-        SemCor, tagged `glosses`, a `treebank`, and so many `words` of `text` as `accurate` labels them,
-        or the `teachers`, which are other weights of `accurate`. With `job`, it learns from that
-        job's corrections and pins.
+        SemCor, tagged `glosses`, a `treebank`, and so many `words` of `text` as `accurate` labels them.
+        With `job`, it learns from that job's corrections and pins.
         """
         if job is not None:
             from senses.tuning import corrected
@@ -244,9 +240,6 @@ class Tagging(Loading):
             None if treebank is None else arguments.path(treebank, "treebank"),
             [arguments.path(file, "text") for file in arguments.listed(text, "text")],
             arguments.count(words, "words", 1),
-            [arguments.path(file, "teachers") for file in arguments.listed(teachers, "teachers")],
-            arguments.optional_text(gloss_encoder, "gloss_encoder"),
-            arguments.count(seed, "seed", 0),
         )
         with folders.replacing(arguments.path(output, "output")) as staging:
             weights = recipes.tune(self._derived, plan, self.progress)

@@ -1,6 +1,6 @@
 """The network of `contextual` and `accurate`. Its head mirrors their kernels, and a test holds the two together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,39 +10,39 @@ from torch.nn import functional
 
 from senses.encoders.checkpoints import Checkpoint
 from senses.encoders.pieces import WordPieces
-from senses.runtime.arrays import Array, ranges
-from senses.tagging.derived import DerivedTables
-from senses.tuning import device
-from senses.tuning.batches import Batch, Page, Windows, batches
-from senses.tuning.device import dropout, tensor
+from senses.runtime.arrays import Array, offsets_of, ranges
 from senses.tuning.encoder import TunedEncoder
-from senses.tuning.examples import SOURCES, Examples
-from senses.tuning.objective import Prior, Targets, losses, named_weights
-from senses.tuning.own_vectors import GlossReader, OwnRows
+from senses.tuning.examples import SOURCES, UNKNOWN, Examples
+from senses.tuning.objective import Prior, Targets, dropout, losses, named_weights
 from senses.wordnet.lexnames import LEXNAMES
-from senses.wsd.choices import Scores
+from senses.wsd import windows
 from senses.wsd.contextual import CLASS_COLUMNS
+from senses.wsd.inventory import Inventory
 from senses.wsd.word_classes import ABSTAIN
 
 _SPREAD = 0.3  # of each dimension of a standardised state; about that of the default encoder's
-_PIECES_AT_ONCE = {"cpu": 1024, "cuda": 32768}  # when it only reads
 
 
 class Design(NamedTuple):
-    """How an encoder is tuned. The defaults are those of one that only reads."""
+    """How an encoder is tuned."""
 
     layers: tuple[int, ...]  # whose states are mixed
-    rank: int | None = 0  # of the adapter; None tunes every matrix
-    frozen_layers: int = 0
-    hidden: int = 0  # units that read a gloss, unless the starting weights say
-    dropout: float = 0
-    encoder_rate: float = 0
-    head_rate: float = 1e-3
-    pieces_a_step: int = 2048
+    rank: int | None  # of the adapter; None tunes every matrix
+    frozen_layers: int
+    hidden: int  # units that read a gloss
+    dropout: float
+    encoder_rate: float
+    head_rate: float
+    pieces_a_step: int
+
+
+class Batch(NamedTuple):
+    examples: Examples
+    windows: list[windows.Window]
 
 
 class Head(nn.Module):
-    def __init__(self, width: int, gloss_width: int, hidden: int, own_width: int) -> None:
+    def __init__(self, width: int, gloss_width: int, hidden: int) -> None:
         super().__init__()
         # In the glosses' own space, it starts as the cosine of word and window with the gloss.
         size = gloss_width // 3
@@ -54,15 +54,14 @@ class Head(nn.Module):
         self.gloss_hidden = nn.Parameter(torch.randn(gloss_width, hidden) * 0.05)
         self.file_hidden = nn.Parameter(torch.zeros(len(LEXNAMES), hidden))
         self.gloss_output = nn.Parameter(torch.zeros(hidden, size))
-        if own_width:
-            self.own_output = nn.Parameter(torch.eye(own_width, size) * (own_width == size))
         self.base = Prior()
 
-    def synset_vectors(self, glosses: Tensor, files: Tensor, own: Tensor | None) -> Tensor:
-        by_file = self.file_hidden.index_select(0, files).to(glosses.dtype)
-        hidden = dropout(functional.relu(glosses @ self.gloss_hidden + by_file), 0.2, self.training)
-        vectors = glosses @ self.gloss + hidden @ self.gloss_output
-        return vectors if own is None else vectors + own @ self.own_output
+    def synset_vectors(self, glosses: Tensor, files: Tensor) -> Tensor:
+        hidden = functional.relu(
+            glosses @ self.gloss_hidden + self.file_hidden[files].to(glosses.dtype)
+        )
+        hidden = dropout(hidden, 0.2, self.training)
+        return glosses @ self.gloss + hidden @ self.gloss_output
 
 
 class ContextualNetwork(nn.Module):
@@ -70,27 +69,30 @@ class ContextualNetwork(nn.Module):
         self,
         checkpoint: Checkpoint,
         design: Design,
-        derived: DerivedTables,
+        inventory: Inventory,
+        glosses: Array,
+        files: Array,
         start: Mapping[str, Array],
-        own: OwnRows | GlossReader | None = None,
     ) -> None:
         """Begin from the weights `start`, or from the pretrained encoder if that is empty."""
         super().__init__()
-        self.design, self.inventory, self.start = design, derived.inventory, start
+        self.device = "cuda" if torch.cuda.is_available() else "cpu"
+        self.precision = torch.bfloat16 if _has_bfloat16(self.device) else torch.float32
+        self.design, self.inventory, self.start = design, inventory, start
         self.splitter = WordPieces(checkpoint.folder)
-        self.glosses = tensor(derived.gloss_features()).to(device.precision())
-        self.files = tensor(derived.lexicographer_files())
+        self.glosses = torch.as_tensor(glosses).to(self.device, self.precision)
+        self.files = torch.as_tensor(files, device=self.device)
         self.encoder = TunedEncoder(
             checkpoint.config(),
             checkpoint.weights(start),
             rank=design.rank,
             frozen_layers=design.frozen_layers,
             dropout=design.dropout,
+            precision=self.precision,
+            in_int8=self.device == "cpu" and self.precision == torch.bfloat16,
         )
-        self.own = OwnRows(self.inventory, start) if "own_keys" in start else own
         width, count = self.encoder.config["hidden_size"], len(design.layers)
-        hidden = start["gloss_hidden"].shape[1] if start else design.hidden
-        self.head = Head(width, self.glosses.shape[1], hidden, self.own.width if self.own else 0)
+        self.head = Head(width, glosses.shape[1], design.hidden)
         # A word's state is the sum over layers of share * scale * state, less the centre.
         self.shares = nn.Parameter(torch.ones(count, 1))
         self.scales = nn.Buffer(torch.as_tensor(start.get("mix", np.ones((count, width), "f4"))))
@@ -98,20 +100,19 @@ class ContextualNetwork(nn.Module):
         # What sets each source's prior apart. Without it, the encoder would learn from WordNet's
         # examples that a short text has rare senses.
         self.balancing = nn.Parameter(
-            torch.tensor([[0, 0, 0, 0], [-0.5, 0.3, 0, 0], [-0.1, 0, 0, 0], [-0.5, 0.5, 0, 0]])
+            torch.tensor([[0, 0, 0, 0], [-0.5, 0.3, 0, 0], [-0.1, 0, 0, 0]])
         )
         assert len(self.balancing) == len(SOURCES)
         with torch.no_grad():
             for name, weight in named_weights(self.head).items() if start else ():
                 weight.copy_(torch.as_tensor(start[name]))
-        self.to(device.device())
+        self.to(self.device)
 
     @torch.no_grad()
-    def standardise(self, samples: Sequence[Batch]) -> None:
+    def standardise(self, batches: Sequence[Batch]) -> None:
         """Even out the dimensions of each layer, a few of which dwarf the rest in RoBERTa."""
         self.eval()
-        pages = [batch.page() for batch in samples]
-        words = torch.cat([self._read(page)[:, : len(page.words)] for page in pages], dim=1)
+        words = torch.cat([self._read(batch)[2] for batch in batches], dim=1)
         self.centres.copy_(words.mean(1))
         self.scales.copy_(_SPREAD / len(words) / (words.std(1) + 1e-3))
 
@@ -131,66 +132,99 @@ class ContextualNetwork(nn.Module):
             elif name in self.start:  # two adapters side by side are one of a higher rank
                 change = np.concatenate([self.start[name], change], axis=int(kind == "up"))
             arrays[name] = change
-        return arrays | (self.own.arrays() if self.own else {})
+        return arrays
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         matrices = [value for name, value in self.head.named_parameters() if "base." not in name]
-        decayed: list[tuple[nn.Module, float]] = [(self.encoder.layers, self.design.encoder_rate)]
-        decayed += [(self.own, self.own.rate)] if self.own else []
         return [
-            *({"params": m.parameters(), "lr": rate, "weight_decay": 0.05} for m, rate in decayed),
+            {
+                "params": self.encoder.layers.parameters(),
+                "lr": self.design.encoder_rate,
+                "weight_decay": 0.05,
+            },
             {"params": [*matrices, self.encoder.casings], "lr": self.design.head_rate},
             {"params": [*self.head.base.parameters(), self.balancing, self.shares], "lr": 5e-3},
         ]
 
     def loss(self, batch: Batch) -> Tensor:
-        return losses(*self(batch.examples, batch.page())).mean()
+        return losses(*self(batch)).mean()
 
-    @torch.no_grad()
-    def scores(self, examples: Examples, window: int) -> Scores:
-        """Score the labelled words. The others get zeros."""
-        found, size = examples.found, _PIECES_AT_ONCE[device.device()]
-        cut, results = Windows.of(found, self.splitter, window), []
-        for batch in batches(examples, cut, size, np.random.default_rng(0)):
-            page = batch.page()
-            _, candidates, abstentions = self(examples, page)
-            results.append((page.words, candidates, abstentions))  # so a GPU needn't be waited for
-        scores = Scores(np.zeros(len(found.senses), "f4"), np.zeros(len(found.firsts), "f4"))
-        for words, candidates, abstentions in results:
-            places = ranges(found.offsets[words], found.offsets[words + 1])
-            scores.candidates[places] = candidates.cpu().numpy()
-            scores.abstentions[words] = abstentions.cpu().numpy()
-        return scores
-
-    def forward(self, examples: Examples, page: Page) -> tuple[Targets, Tensor, Tensor]:
+    def forward(self, batch: Batch) -> tuple[Targets, Tensor, Tensor]:
         """Return the labelled words, their candidates' scores, and their abstentions."""
-        targets = Targets.of(examples, page.words, self.inventory)
-        synsets, columns = np.unique(self.inventory.synsets[targets.senses], return_inverse=True)
+        words, places, *pooled = self._read(batch)
+        targets = Targets.of(batch.examples, words, self.inventory, self.device)
+        synsets, columns = torch.unique(targets.synsets, return_inverse=True)
         mix, centres = (self.shares * self.scales)[:, None], self.centres[:, None]
-        spans = ((self._read(page) - centres) * mix).sum(0)
-        spans = dropout(spans, self.design.dropout, self.training)
-        words, windows = spans[: len(page.words)], spans[len(page.words) :]
-        own = self.own(synsets) if self.own else None
-        rows, kind = tensor(synsets), device.precision()
-        with torch.autocast(device.device(), kind, enabled=kind != torch.float32):
-            queries = (words @ self.head.query[0].T).float() + self.head.query_bias
-            shared = (windows @ self.head.query[1].T).float()
-            vectors = self.head.synset_vectors(self.glosses[rows], self.files[rows], own)
-        queries = queries + shared.index_select(0, tensor(page.places))
+        own, shared = (
+            dropout(((part - centres) * mix).sum(0), self.design.dropout, self.training)
+            for part in pooled
+        )
+        with torch.autocast(self.device, self.precision, enabled=self.precision != torch.float32):
+            queries = (own @ self.head.query[0].T).float() + self.head.query_bias
+            queries = queries + (shared @ self.head.query[1].T)[places]
+            vectors = self.head.synset_vectors(self.glosses[synsets], self.files[synsets])
         matches = (
             queries[:, :-CLASS_COLUMNS].index_select(0, targets.owners)
-            * vectors.float().index_select(0, tensor(columns))
+            * vectors.float().index_select(0, columns)
         ).sum(1)
-        if examples.source:
-            matches = matches + targets.prior_features @ self.balancing[examples.source]
+        if batch.examples.source:
+            matches = matches + targets.prior_features @ self.balancing[batch.examples.source]
         classes = queries[:, -CLASS_COLUMNS:]
         abstentions = torch.where(targets.phrases, classes[:, -1], classes[:, ABSTAIN])
         return targets, matches + self.head.base(targets, classes), abstentions
 
-    def _read(self, page: Page) -> Tensor:
-        """Return (layers, spans, width): the mean state of each span in each layer."""
-        inputs = map(tensor, (page.pieces, page.casings, page.present))
-        layers = torch.stack(self.encoder(*inputs, self.design.layers))
-        members = layers.index_select(1, tensor(page.members)).float()
-        sums = members.new_zeros(len(layers), len(page.sizes), layers.shape[2])
-        return sums.index_add(1, tensor(page.spans), members) / tensor(page.sizes)[:, None]
+    def _read(self, batch: Batch) -> tuple[Array, Array, Tensor, Tensor]:
+        """Return the labelled words, the window of each, and the mean states in each layer.
+
+        Those are (layers, words, width) and (layers, windows, width).
+        """
+        lengths = np.array([len(window.pieces) for window in batch.windows])
+        present = np.arange(-(-lengths.max() // 4) * 4) < lengths[:, None]
+        padded = np.zeros((2, *present.shape), np.int64)
+        padded[:, present] = np.hstack([[w.pieces, w.casings] for w in batch.windows])
+        mask = torch.as_tensor(present, device=self.device)
+        layers = self.encoder(
+            *torch.as_tensor(padded, device=self.device), mask, self.design.layers
+        )
+        columns = [
+            (np.r_[window.words], np.full(len(window.starts), place), window.starts, window.ends)
+            for place, window in enumerate(batch.windows)
+        ]
+        table = np.concatenate(columns, axis=1)
+        words, places, starts, ends = table[:, batch.examples.labels[table[0]] != UNKNOWN]
+        # Each word is a bag of pieces, and so, after the words, is each window.
+        origins = np.arange(len(lengths)) * present.shape[1]
+        starts = np.append(origins[places] + starts, origins)
+        ends = np.append(origins[places] + ends, origins + lengths)
+        members, firsts = (
+            torch.as_tensor(column, device=self.device)
+            for column in (ranges(starts, ends), offsets_of(ends - starts)[:-1])
+        )
+        means = torch.stack(
+            [functional.embedding_bag(members, layer.float(), firsts) for layer in layers]
+        )
+        return words, places, means[:, : len(words)], means[:, len(words) :]
+
+    def batches(
+        self, examples: Examples, length: int, random: np.random.Generator
+    ) -> Iterator[Batch]:
+        """Group windows of like length."""
+        useful = [
+            window
+            for window in windows.windows(examples.found, self.splitter, length)
+            if (examples.labels[window.words] != UNKNOWN).any()
+        ]
+        group: list[windows.Window] = []
+        for window in sorted(useful, key=lambda w: (-(-len(w.pieces) // 4), random.random())):
+            if group and len(window.pieces) * (len(group) + 1) > self.design.pieces_a_step:
+                yield Batch(examples, group)
+                group = []
+            group.append(window)
+        if group:
+            yield Batch(examples, group)
+
+
+def _has_bfloat16(device: str) -> bool:
+    if device == "cuda":
+        return bool(torch.cuda.is_bf16_supported())
+    return bool(torch.cpu._is_avx512_bf16_supported())

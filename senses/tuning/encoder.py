@@ -11,12 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from senses.encoders.checkpoints import CASINGS
 from senses.runtime.arrays import Array
-from senses.tuning import device
 from senses.tuning.int8 import Int8Linear, Int8Matrix
+from senses.tuning.objective import dropout
 
 _PROJECTIONS = ("query", "key", "value")
 
@@ -27,7 +26,9 @@ class Linear(nn.Module):
     With a `rank` they get a low-rank adapter; with 0 they stay frozen; with None they change freely.
     """
 
-    def __init__(self, weights: Mapping[str, Array], names: list[str], rank: int | None) -> None:
+    def __init__(
+        self, weights: Mapping[str, Array], names: list[str], rank: int | None, *, in_int8: bool
+    ) -> None:
         super().__init__()
         self.names, self.rank = names, rank
         matrix, bias = (
@@ -35,13 +36,12 @@ class Linear(nn.Module):
             for part in ("weight", "bias")
         )
         self.int8 = None
-        kind = torch.float32 if rank is None else device.precision()
-        if kind == torch.bfloat16 and not device.has_gpu():
+        if in_int8 and rank is not None:
             self.int8 = Int8Matrix(matrix, bias), Int8Matrix(matrix.T)
         else:
             self.matrix, self.bias = (
-                nn.Buffer(matrix.to(kind), persistent=False),
-                nn.Buffer(bias.to(kind), persistent=False),
+                nn.Buffer(matrix, persistent=False),
+                nn.Buffer(bias, persistent=False),
             )
         outputs, inputs = matrix.shape
         if rank is None:
@@ -59,7 +59,7 @@ class Linear(nn.Module):
         if self.int8:
             plain: Tensor = Int8Linear.apply(rows, *self.int8)
         else:
-            plain = functional.linear(rows, self.matrix, self.bias)
+            plain = functional.linear(rows, self.matrix.to(kind), self.bias.to(kind))
         return plain.addmm_(rows @ self.down.to(kind).T, self.up.to(kind).T) if self.rank else plain
 
     def changes(self) -> dict[str, Tensor]:
@@ -79,16 +79,6 @@ class Linear(nn.Module):
         }
 
 
-def _attend(query: Tensor, key: Tensor, value: Tensor, padding: Tensor) -> Tensor:
-    if query.is_cuda:
-        # cuDNN's kernel would be planned anew for each shape of batch.
-        with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
-            return functional.scaled_dot_product_attention(query, key, value, padding)
-    # Spelled out, as the fused kernel's backward pass is several times slower on a CPU.
-    affinities = torch.add(padding, query @ key.mT, alpha=query.shape[-1] ** -0.5)
-    return affinities.softmax(-1) @ value
-
-
 class TunedEncoder(nn.Module):
     def __init__(
         self,
@@ -98,11 +88,13 @@ class TunedEncoder(nn.Module):
         rank: int | None,
         frozen_layers: int,
         dropout: float,
+        precision: torch.dtype,
+        in_int8: bool,
     ) -> None:
         super().__init__()
-        self.config, self.dropout, self.precision = config, dropout, device.precision()
+        self.config, self.dropout, self.precision = config, dropout, precision
         self.frozen = {
-            name: torch.as_tensor(value).to(device.device(), self.precision)
+            name: torch.as_tensor(value).to(precision)
             for name, value in weights.items()
             if name.startswith("embeddings.") or "LayerNorm" in name
         }
@@ -116,7 +108,12 @@ class TunedEncoder(nn.Module):
             own_rank = 0 if number < frozen_layers else rank
             self.layers.append(
                 nn.ModuleList(
-                    Linear(weights, [f"encoder.layer.{number}.{name}" for name in names], own_rank)
+                    Linear(
+                        weights,
+                        [f"encoder.layer.{number}.{name}" for name in names],
+                        own_rank,
+                        in_int8=in_int8,
+                    )
                     for names in groups
                 )
             )
@@ -134,22 +131,24 @@ class TunedEncoder(nn.Module):
         The inputs are (texts, length), and `present` is false for padding.
         """
         texts, length = pieces.shape
-        frozen = self.frozen
+        frozen = self.frozen = {
+            name: value.to(pieces.device) for name, value in self.frozen.items()
+        }
         states = frozen["embeddings.word_embeddings.weight"][pieces]
         states = states + frozen["embeddings.position_embeddings.weight"][:length]
-        kinds = casings[..., None] == torch.arange(len(self.casings), device=casings.device)
-        states = states + kinds.to(self.precision) @ (frozen[CASINGS] + self.casings).to(
-            self.precision
-        )
+        kinds = functional.one_hot(casings, len(self.casings)).to(self.precision)
+        states = states + kinds @ (frozen[CASINGS] + self.casings).to(self.precision)
         outputs = [self._norm(self._drop(states.flatten(0, 1)), "embeddings.LayerNorm")]
         heads = self.config["num_attention_heads"]
-        padding = (~present * -1e4).to(states.dtype)[:, None, None]
+        padding = (~present * -1e4).to(states.dtype).repeat_interleave(heads, 0)[:, None]
         for number, layer in enumerate(self.layers):
             project, merge, widen, narrow = layer.children()
             states, name = outputs[-1], f"encoder.layer.{number}"
             projected = project(states).view(texts, length, 3, heads, -1)
-            query, key, value = projected.permute(2, 0, 3, 1, 4)
-            mixed = _attend(query, key, value, padding)
+            query, key, value = projected.permute(2, 0, 3, 1, 4).flatten(1, 2)
+            # Spelled out, as the fused kernel's backward pass is several times slower on a CPU.
+            affinities = torch.baddbmm(padding, query, key.mT, alpha=query.shape[-1] ** -0.5)
+            mixed = (affinities.softmax(-1) @ value).view(texts, heads, length, -1)
             mixed = merge(mixed.transpose(1, 2).reshape(states.shape))
             states = self._norm(states + self._drop(mixed), f"{name}.attention.output.LayerNorm")
             mixed = narrow(functional.gelu(widen(states)))
@@ -157,7 +156,7 @@ class TunedEncoder(nn.Module):
         return [outputs[layer] for layer in layers]
 
     def _drop(self, rows: Tensor) -> Tensor:
-        return device.dropout(rows, self.dropout, self.training)
+        return dropout(rows, self.dropout, self.training)
 
     def _norm(self, inputs: Tensor, name: str) -> Tensor:
         scale, bias = self.frozen[f"{name}.weight"], self.frozen[f"{name}.bias"]

@@ -15,7 +15,7 @@ from senses.wsd.tokens import LOWER
 # What is known of a word: nothing, its sense, only its word class, that it has no sense, that it
 # has none or one of the right ones, or what a teacher makes of it.
 UNKNOWN, SENSE, WORD_CLASS, NO_SENSE, NAME, TAUGHT = range(6)
-SOURCES = TEXT, WORDNET_EXAMPLES, GLOSSES, DEFINITIONS = range(4)
+SOURCES = TEXT, WORDNET_EXAMPLES, GLOSSES = range(3)
 """Kinds of text. In all but running text, common senses are less common than the prior says."""
 
 

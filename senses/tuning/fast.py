@@ -9,14 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from senses.runtime.arrays import Array
-from senses.tuning.device import device, dropout, tensor
 from senses.tuning.examples import UNKNOWN, Examples
-from senses.tuning.objective import Prior, Targets, losses, named_weights
+from senses.tuning.objective import Prior, Targets, dropout, losses, named_weights
 from senses.wsd import fast, word_classes
 from senses.wsd.inventory import FormIndex, Inventory
 
 _WORDS_A_STEP = 2000  # at least
-_OWN_SENSES, _OWN_WORDS = 40_000, 16_000  # the commonest, which get vectors of their own
+_OWN_SENSES, _OWN_WORDS = 24_000, 12_000  # the commonest, which get vectors of their own
 
 
 class Batch(NamedTuple):
@@ -57,12 +56,12 @@ class FastNetwork(nn.Module):
         self.inventory, self.start = inventory, start
         self.tags = word_classes.entry_tags(inventory, index)
         mixture, rarity = fast.context_mixture(inventory, index)
-        self.synset_vectors = tensor(synset_vectors)
-        self.word_vectors = tensor(mixture @ synset_vectors)
-        self.rarity = tensor(rarity)
-        self.sense_rows = fast.own_rows(inventory, start["sense_keys"])
+        self.synset_vectors = torch.as_tensor(synset_vectors)
+        self.word_vectors = torch.as_tensor(mixture @ synset_vectors)
+        self.rarity = torch.as_tensor(rarity)
+        self.sense_rows = torch.as_tensor(fast.own_rows(inventory, start["sense_keys"]))
         word_rows = fast.own_rows(inventory, start["word_keys"])[fast.first_senses(index)]
-        self.word_rows = tensor(word_rows)
+        self.word_rows = torch.as_tensor(word_rows)
         senses, words = (
             len(start[name].tobytes().split()) + 1 for name in ("sense_keys", "word_keys")
         )
@@ -81,11 +80,9 @@ class FastNetwork(nn.Module):
             for name, weight in named_weights(self).items():
                 if name in start:
                     weight.copy_(torch.as_tensor(start[name]))
-        self.to(device())
 
     def arrays(self) -> dict[str, Array]:
-        learnt = {name: value.detach().cpu().numpy() for name, value in named_weights(self).items()}
-        return dict(self.start) | learnt
+        return dict(self.start) | {k: v.detach().numpy() for k, v in named_weights(self).items()}
 
     def parameter_groups(self) -> list[dict[str, Any]]:
         return [
@@ -117,7 +114,7 @@ class FastNetwork(nn.Module):
         bounds = batch.bounds - everything.start
         documents = np.searchsorted(bounds, places, "right")
         entries, words, rows, starts, ends = (
-            tensor(column.astype(np.int64))
+            torch.as_tensor(column.astype(np.int64))
             for column in (
                 batch.examples.found.entries[everything],
                 places,
@@ -131,7 +128,7 @@ class FastNetwork(nn.Module):
         )
         vectors = functional.normalize(vectors) * self.rarity[entries, None]
         sums = functional.pad(vectors.cumsum(0), (0, 0, 1, 0))
-        query = sums.new_zeros(len(words), fast.WIDTH)
+        query = torch.zeros(len(words), fast.WIDTH)
         for table, feature in zip(self.neighbours, fast.NEIGHBOUR_FEATURES, strict=True):
             neighbours = table.index_select(0, rows[:, feature] % fast.NEIGHBOUR_ROWS)
             query = query + dropout(neighbours, 0.2, self.training)
@@ -147,18 +144,13 @@ class FastNetwork(nn.Module):
             )
             query = query + weight * window / (window.square().sum(1, keepdim=True) + 0.01).sqrt()
         classes = self.classes.index_select(0, rows.flatten()).view(*rows.shape, -1)
-        classes = (
-            classes * dropout(sums.new_ones(rows.shape), 0.15, self.training)[..., None]
-        ).sum(1)
-        distinct, inverse = np.unique(targets.senses, return_inverse=True)
-        synsets, own, columns = map(
-            tensor, (self.inventory.synsets[distinct], self.sense_rows[distinct], inverse)
-        )
+        classes = (classes * dropout(torch.ones(rows.shape), 0.15, self.training)[..., None]).sum(1)
+        distinct, columns = torch.unique(targets.senses, return_inverse=True)
+        synsets, own = self.inventory.synsets[distinct.numpy()], self.sense_rows[distinct]
         senses = dropout(self.synset_vectors[synsets], 0.1, self.training) @ self.sense
         senses = senses + dropout(_own(self.own_senses, own), 0.2, self.training)
         scores = (query.index_select(0, targets.owners) * senses.index_select(0, columns)).sum(1)
-        own_priors = _own(self.own_priors, own).index_select(0, columns)[:, 0]
-        scores = scores + self.base(targets, classes) + own_priors
+        scores = scores + self.base(targets, classes) + _own(self.own_priors, own)[columns, 0]
         return targets, scores, classes[:, word_classes.ABSTAIN]
 
 

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor, nn
 
 from senses.runtime.arrays import Array, ranges
-from senses.tuning.device import tensor
 from senses.tuning.examples import NAME, NO_SENSE, TAUGHT, Examples
 from senses.wsd import priors
 from senses.wsd.inventory import CLASSES, Inventory
@@ -18,7 +17,8 @@ class Targets:
     """Some labelled words, and their candidates laid end to end."""
 
     owners: Tensor  # (candidates,) places among the words
-    senses: Array
+    senses: Tensor
+    synsets: Tensor
     classes: Tensor
     cases: Tensor
     inflected: Tensor
@@ -30,22 +30,26 @@ class Targets:
     phrases: Tensor
 
     @classmethod
-    def of(cls, examples: Examples, words: Array, inventory: Inventory) -> Targets:
+    def of(
+        cls, examples: Examples, words: Array, inventory: Inventory, device: str = "cpu"
+    ) -> Targets:
         found = examples.found
         starts, ends = found.offsets[words], found.offsets[words + 1]
         chosen = ranges(starts, ends)
         senses = found.senses[chosen]
-        owners = tensor(np.repeat(np.arange(len(words)), ends - starts))
-        numbers = [inventory.classes[senses], inventory.cases[senses], found.inflected[chosen]]
+        numbers = [np.repeat(np.arange(len(words)), ends - starts), senses]
+        numbers += [
+            column[senses] for column in (inventory.synsets, inventory.classes, inventory.cases)
+        ]
         casings = priors.casings(found.tokens.shapes, found.tokens.gaps, found.firsts[words])
         columns = [
-            *(column.astype(np.int64) for column in numbers),
+            *(column.astype(np.int64) for column in [*numbers, found.inflected[chosen]]),
             *(examples.right[chosen], examples.prior_features[chosen], casings.astype(np.int64)),
             np.isin(examples.labels[words], (NO_SENSE, NAME)),
             examples.labels[words] == TAUGHT,
             found.lasts[words] > found.firsts[words],
         ]
-        return cls(owners, senses, *map(tensor, columns))
+        return cls(*(torch.as_tensor(column, device=device) for column in columns))
 
 
 class Prior(nn.Module):
@@ -59,16 +63,11 @@ class Prior(nn.Module):
 
     def forward(self, targets: Targets, class_scores: Tensor) -> Tensor:
         return (
-            (targets.prior_features * self.prior.index_select(0, targets.classes)).sum(1)
-            + _cells(class_scores, targets.owners, targets.classes)
-            + _cells(self.casing, targets.casings[targets.owners], targets.cases)
-            + _cells(self.inflection, targets.classes, targets.inflected)
+            (targets.prior_features * self.prior[targets.classes]).sum(1)
+            + class_scores[targets.owners, targets.classes]
+            + self.casing[targets.casings[targets.owners], targets.cases]
+            + self.inflection[targets.classes, targets.inflected]
         )
-
-
-def _cells(table: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
-    """Return `table[rows, columns]`, whose own backward pass is slow where cells repeat."""
-    return table.flatten().index_select(0, rows * table.shape[1] + columns)
 
 
 def losses(targets: Targets, scores: Tensor, abstentions: Tensor) -> Tensor:
@@ -79,11 +78,18 @@ def losses(targets: Targets, scores: Tensor, abstentions: Tensor) -> Tensor:
     shares, none = scores.exp(), abstentions.exp()
     total = none.index_add(0, owners, shares)
     right = (none * targets.no_sense).index_add(0, owners, shares * targets.right)
-    leads = scores - abstentions.index_select(0, owners)
-    expected = abstentions.index_add(0, owners, targets.right * leads)
+    expected = abstentions.index_add(0, owners, targets.right * (scores - abstentions[owners]))
     return total.log() - torch.where(targets.taught, expected, (right + 1e-20).log())
 
 
 def named_weights(module: nn.Module) -> dict[str, Tensor]:
     """Return the parameters, named as the annotators name them."""
     return {name.removeprefix("base."): value for name, value in module.named_parameters()}
+
+
+def dropout(rows: Tensor, share: float, training: bool) -> Tensor:
+    """Drop out with a few masks shared among the rows, as drawing them is slow on a CPU."""
+    if not training or not share:
+        return rows
+    masks = nn.functional.dropout(rows.new_ones(61, rows.shape[1]), share)
+    return rows * masks[torch.randint(len(masks), rows.shape[:1], device=rows.device)]

@@ -1,4 +1,4 @@
-"""SemCor and WordNet's own examples and definitions, as running text with marks."""
+"""SemCor and WordNet's own examples, as running text with marks."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,7 +12,6 @@ from senses.tagging.derived import DerivedTables
 from senses.wordnet import sources
 from senses.wsd.candidates import find_candidates
 from senses.wsd.inventory import CLASSES
-from senses.wsd.tokens import LOWER
 
 _WORD_CLASSES = {"NN": "n", "NP": "n", "VB": "v", "JJ": "a", "CD": "a", "RB": "r"}
 _ATTACHED = (".", ",", ";", ":", "?", "!", ")", "]", "'", "n't")
@@ -83,15 +82,3 @@ def wordnet_examples(derived: DerivedTables) -> Iterator[TaggedText]:
             (inventory.key(sense),),
         )
         yield TaggedText("example", texts[documents[i]], [mark])
-
-
-def wordnet_definitions(derived: DerivedTables) -> Iterator[TaggedText]:
-    """Yield "lemma: definition." for each sense of a lemma that has several in its word class."""
-    for (lemma, word_class), senses in derived.inventory.groups().items():
-        for sense in senses if len(senses) > 1 else ():
-            *_, key, definition = derived.describe(sense)
-            word = lemma.replace("_", " ")
-            if derived.inventory.cases[sense] != LOWER:
-                word = word.title()
-            mark = Mark(0, len(word), word_class, lemma, (key,))
-            yield TaggedText("definition", f"{word}: {definition}.", [mark])

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +9,8 @@ import numpy as np
 from senses.corpus.documents import Document, ReadOptions
 from senses.corpus.files import Files
 from senses.corpus.markup import plain_text
-from senses.db.statements import statements
 from senses.errors import InputError
 from senses.runtime.arrays import Array
-from senses.tagging.derived import DerivedTables
-from senses.tuning.variation import FRAGMENT_LENGTHS
 from senses.wordnet import sources
 from senses.wsd.candidates import find_candidates
 from senses.wsd.inventory import FormIndex
@@ -22,42 +18,27 @@ from senses.wsd.tokens import LOWER
 
 _PASSAGE = 1500  # characters, about
 _PASSAGES_AT_ONCE = 5000
-_STORIES = (
-    *("austen-emma", "austen-persuasion", "bryant-stories", "burgess-busterbrown", "carroll-alice"),
-    *("chesterton-ball", "chesterton-brown", "chesterton-thursday", "edgeworth-parents"),
-    "melville-moby_dick",
-)
+_STORIES = ("bryant-stories", "burgess-busterbrown", "carroll-alice", "chesterton-brown")
 _EVERYDAY_SHARE = 0.25  # of the words, at most
-# Shares of the passages that are put in lower case, cut into sentences, or cut into a few words.
-_LOWERED, _CLIPPED, _SHREDDED = 0.05, 0.1, 0.01
+_LOWERED, _CLIPPED = 0.05, 0.1  # shares of the passages: all in lower case, or cut into sentences
 _SENTENCE_END = re.compile(r"(?<=[a-z][.!?])\s+(?=[A-Z])")
 
 
-def passages(paths: Sequence[Path], words: int, derived: DerivedTables) -> list[str]:
+def passages(paths: Sequence[Path], words: int, index: FormIndex) -> list[str]:
     """Pick about so many words: everyday text, and the most instructive passages of a corpus."""
     random = np.random.default_rng(0)
-    everyday = list(_cut(_everyday(derived)))
+    everyday = list(_cut(_everyday()))
     picked = _first(everyday, random.permutation(len(everyday)), _EVERYDAY_SHARE * words)
     offered = list(_cut(_texts(paths)))
     if not offered:
         raise InputError(f"There is no text in {', '.join(map(str, paths))}.")
-    order = np.argsort(-_worth(offered, derived.index), kind="stable")
+    order = np.argsort(-_worth(offered, index), kind="stable")
     picked += _first(offered, order, words - sum(text.count(" ") for text in picked))
     varied = []
     for i in random.permutation(len(picked)):
         text = picked[i].lower() if random.random() < _LOWERED else picked[i]
-        if random.random() < _SHREDDED:
-            varied += _shreds(text, random)
-        else:
-            varied += _SENTENCE_END.split(text) if random.random() < _CLIPPED else [text]
+        varied += _SENTENCE_END.split(text) if random.random() < _CLIPPED else [text]
     return varied
-
-
-def _shreds(text: str, random: np.random.Generator) -> list[str]:
-    """Cut a passage into runs as short as a query or a title."""
-    words = text.split()
-    cuts = np.cumsum([0, *random.choice(FRAGMENT_LENGTHS, len(words))]).tolist()
-    return [" ".join(words[start:end]) for start, end in pairwise(cuts) if start < len(words)]
 
 
 def _texts(paths: Sequence[Path]) -> Iterator[str]:
@@ -68,19 +49,13 @@ def _texts(paths: Sequence[Path]) -> Iterator[str]:
             raise InputError(f"Can't read {item.file}: {item.cause}.")
 
 
-def _everyday(derived: DerivedTables) -> Iterator[str]:
-    """Yield mail, blogs, tweets, talk, news and stories, which an encyclopaedia lacks.
-
-    WordNet's definitions and examples follow, for their rare words.
-    """
+def _everyday() -> Iterator[str]:
+    """Yield mail, blogs, tweets, talk, news and stories, which an encyclopaedia lacks."""
     for file in sorted(sources.package("masc_tagged").glob("*/*.txt")):
         text = re.sub(r"_\S*(?=\s|$)", "", file.read_text("utf-8", "replace"))  # its tags
         yield re.sub(r" (?=[,.;:!?%)]|'\w{1,2}\b|n't)|(?<=[($]) ", "", " ".join(text.split()))
     for name in _STORIES:
         yield (sources.package("gutenberg") / f"{name}.txt").read_text("latin-1")
-    examples = (text for _, text in derived.rows(statements("derived")["examples"]))
-    for line in (*derived.wordnet.column("definition"), *examples):
-        yield f"{line[:1].upper()}{line[1:]}."
 
 
 def _cut(texts: Iterable[str]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from senses.runtime.arrays import Array, kernel
 from senses.wsd import adjustments, priors
 from senses.wsd.candidates import Candidates
 from senses.wsd.choices import Choices, Scores, choose
-from senses.wsd.fast import Fast, own_rows
+from senses.wsd.fast import Fast
 from senses.wsd.inventory import Inventory
 from senses.wsd.windows import Window, windows
 from senses.wsd.word_classes import ABSTAIN, COLUMNS
@@ -39,27 +39,13 @@ class Reading(NamedTuple):
         return cls(**{name: settings[name] for name in cls._fields if name in settings})
 
 
-def own_synset_rows(inventory: Inventory, keys: Array) -> Array:
-    """Give each synset the place, from 1, of its sense among `keys`; or else 0."""
-    rows = np.zeros(len(inventory.synset_names), np.int64)
-    np.maximum.at(rows, inventory.synsets, own_rows(inventory, keys))
-    return rows
-
-
 def prepare(
     inventory: Inventory, weights: Mapping[str, Array], glosses: Array, lexicographer_files: Array
 ) -> dict[str, Array]:
-    """Apply the weights to an edition's gloss features, giving the tables that `Contextual` reads.
-
-    Every synset's vector is a map of its features. The common ones add a short vector of their own.
-    """
+    """Apply the weights to an edition's gloss features, giving the tables that `Contextual` reads."""
     hidden = np.maximum(
         glosses @ weights["gloss_hidden"] + weights["file_hidden"][lexicographer_files], 0
     )
-    vectors = glosses @ weights["gloss"] + hidden @ weights["gloss_output"]
-    if "own_keys" in weights:
-        rows = own_synset_rows(inventory, weights["own_keys"])
-        vectors += weights["own_vectors"][rows] @ weights["own_output"]
     size, (_, columns, width) = weights["gloss"].shape[1], weights["query"].shape
     # Weights with no column for phrases judge them as they do words.
     kept = np.minimum(np.arange(size + CLASS_COLUMNS), columns - 1)
@@ -70,7 +56,7 @@ def prepare(
         "query_bias": weights["query_bias"][kept],
         "mix": weights.get("mix", np.ones((1, width), np.float32)),
         "priors": priors.sense_priors(inventory, weights["prior"]),
-        "synset_vectors": vectors,
+        "synset_vectors": glosses @ weights["gloss"] + hidden @ weights["gloss_output"],
     }
 
 

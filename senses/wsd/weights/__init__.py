@@ -16,7 +16,6 @@ from senses.runtime.arrays import Array
 
 FOLDER = Path(__file__).parent
 _STEPS = ":steps"  # ends the name of the array that says what one unit of each row is worth
-_LARGE, _WIDE = 20_000, 32  # numbers in a matrix, and in each of its rows
 
 
 def word_list(name: str) -> list[str]:
@@ -55,11 +54,11 @@ class Weights:
 
     @classmethod
     def of(cls, arrays: Mapping[str, Array], **settings: Any) -> Weights:
-        """Store numbers in half precision, and those of large matrices in one byte each."""
+        """Store numbers in half precision, and changes to an encoder's matrices in one byte each."""
         stored: dict[str, Array] = {}
         stored["settings"] = np.frombuffer(json.dumps(settings).encode(), np.uint8)
         for name, array in arrays.items():
-            if array.ndim == 2 and array.size >= _LARGE and array.shape[1] >= _WIDE:
+            if name.endswith(".change") and array.ndim == 2:
                 steps = np.maximum(np.abs(array).max(axis=1, keepdims=True), 1e-9) / 127
                 stored[name + _STEPS], array = steps, np.rint(array / steps).astype(np.int8)
             kind = np.float16 if array.dtype.kind == "f" else array.dtype
