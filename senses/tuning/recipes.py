@@ -16,7 +16,7 @@ from senses.runtime.arrays import Array
 from senses.runtime.progress import Progress
 from senses.tagging.annotator import TUNED_METHODS, Annotator, Recipe
 from senses.tagging.derived import DerivedTables
-from senses.tuning import calibration, fast, semcor, teaching, treebank, untagged, variation
+from senses.tuning import calibration, fast, names, semcor, teaching, treebank, untagged, variation
 from senses.tuning.contextual import ContextualNetwork, Design
 from senses.tuning.curriculum import Curriculum
 from senses.tuning.descent import descend
@@ -122,6 +122,9 @@ def tune(derived: DerivedTables, plan: Plan, progress: Progress) -> Weights:
         annotator = Annotator(derived, Recipe(plan.method, own_weights=trial), workers.cores())
         examples = line_up(held_out, inventory, index, counted=True, nested=nested)
         arrays |= calibration.calibrated(annotator, examples, arrays)
+        progress("Learning names", 0, None)
+        trial = Weights.of(arrays, **settings)
+        arrays |= names.refitted(derived, trial, material.treebank, plan.semcor)
     state.unlink()
     return Weights.of(arrays, **settings)
 

@@ -12,6 +12,8 @@ from senses.tagging.annotator import Annotator
 from senses.tuning.examples import TAUGHT, UNKNOWN, Examples
 from senses.wsd import priors
 from senses.wsd.candidates import Candidates, find_candidates
+from senses.wsd.choices import Scores
+from senses.wsd.inventory import Inventory
 
 _BLOCK = 250  # passages, labelled and kept together: under a minute's work
 _WINDOW = 184  # pieces; as good as the teacher's usual length, and a little quicker
@@ -30,41 +32,43 @@ def taught(
         found = find_candidates(texts, derived.index, nested=True)
 
         def label(found: Candidates = found) -> dict[str, Array]:
-            scores, abstentions = method.blended_scores(found)
-            owners = _owners(found)
-            shares = np.exp(np.minimum(scores - abstentions[owners], 60).astype(np.float64))
-            return {
-                "shares": (shares / (1 + np.bincount(owners, shares))[owners]).astype(np.float32)
-            }
+            return {"shares": probabilities(found, method.blended_scores(found))}
 
         digest = xxhash.xxh3_128(f"{derived.digest} {teacher.settings}".encode())
         digest.update(found.tokens.codes.tobytes() + found.tokens.char_bounds.tobytes())
-        shares = cached_arrays(folders.derived(f"labels-{digest.hexdigest()}"), label)["shares"]
-        examples = _examples(found, shares, teacher)
+        labels = cached_arrays(folders.derived(f"labels-{digest.hexdigest()}"), label)
+        examples = examples_of(found, labels["shares"], derived.inventory)
         sets.append(
             examples
             if nested
-            else _unnested(examples, find_candidates(texts, derived.index), teacher)
+            else _unnested(examples, find_candidates(texts, derived.index), derived.inventory)
         )
     return sets
+
+
+def probabilities(found: Candidates, scores: Scores) -> Array:
+    """Return each candidate's probability."""
+    owners = _owners(found)
+    odds = np.exp(np.minimum(scores.candidates - scores.abstentions[owners], 60).astype(np.float64))
+    return np.asarray(odds / (1 + np.bincount(owners, odds))[owners], np.float32)
 
 
 def _owners(found: Candidates) -> Array:
     return np.repeat(np.arange(len(found.firsts)), np.diff(found.offsets))
 
 
-def _examples(found: Candidates, shares: Array, teacher: Annotator) -> Examples:
+def examples_of(found: Candidates, shares: Array, inventory: Inventory) -> Examples:
     """Leave out the words within a phrase that the teacher is sure of: it was never taught those."""
     is_sure = np.bincount(_owners(found), shares, len(found.firsts)) > 0.5
     phrases = np.flatnonzero(is_sure & (found.lasts > found.firsts))
     covered = np.zeros(len(found.tokens.starts), bool)
     covered[ranges(found.firsts[phrases], found.lasts[phrases] + 1)] = True
     labels = np.where(covered[found.firsts] & (found.lasts == found.firsts), UNKNOWN, TAUGHT)
-    counts, ranks = teacher.inventory.counts[found.senses], teacher.inventory.ranks[found.senses]
+    counts, ranks = inventory.counts[found.senses], inventory.ranks[found.senses]
     return Examples(found, labels.astype(np.uint8), shares, priors.features(counts, ranks))
 
 
-def _unnested(nested: Examples, found: Candidates, teacher: Annotator) -> Examples:
+def _unnested(nested: Examples, found: Candidates, inventory: Inventory) -> Examples:
     """Carry labels over to a method that takes each phrase whole, and so can't be taught to split it."""
 
     def spans(words: Candidates) -> Array:
@@ -75,7 +79,7 @@ def _unnested(nested: Examples, found: Candidates, teacher: Annotator) -> Exampl
     given = nested.right[ranges(offsets[theirs], offsets[theirs + 1])]
     shares[ranges(found.offsets[ours], found.offsets[ours + 1])] = given
     totals = np.bincount(_owners(found), shares, len(found.firsts))
-    examples = _examples(found, shares, teacher)
+    examples = examples_of(found, shares, inventory)
     examples.labels[:] = UNKNOWN
     examples.labels[ours] = nested.labels[theirs]
     is_phrase = found.lasts > found.firsts

@@ -27,8 +27,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z][.!?])\s+(?=[A-Z])")
 def passages(paths: Sequence[Path], words: int, index: FormIndex) -> list[str]:
     """Pick about so many words: everyday text, and the most instructive passages of a corpus."""
     random = np.random.default_rng(0)
-    everyday = list(_cut(_everyday()))
-    picked = _first(everyday, random.permutation(len(everyday)), _EVERYDAY_SHARE * words)
+    picked = everyday(_EVERYDAY_SHARE * words, random)
     offered = list(_cut(_texts(paths)))
     if not offered:
         raise InputError(f"There is no text in {', '.join(map(str, paths))}.")
@@ -39,6 +38,12 @@ def passages(paths: Sequence[Path], words: int, index: FormIndex) -> list[str]:
         text = picked[i].lower() if random.random() < _LOWERED else picked[i]
         varied += _SENTENCE_END.split(text) if random.random() < _CLIPPED else [text]
     return varied
+
+
+def everyday(words: float, random: np.random.Generator) -> list[str]:
+    """Pick about so many words of everyday text, in passages."""
+    offered = list(_cut(_everyday()))
+    return _first(offered, random.permutation(len(offered)), words)
 
 
 def _texts(paths: Sequence[Path]) -> Iterator[str]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from senses.encoders.encoder import Encoder
 from senses.runtime.arrays import Array, kernel
-from senses.wsd import adjustments, priors
+from senses.wsd import adjustments, novelty, priors
 from senses.wsd.candidates import Candidates
 from senses.wsd.choices import Choices, Scores, choose
 from senses.wsd.fast import Fast
@@ -52,6 +52,7 @@ def prepare(
     return {
         **{name: weights[name] for name in _SMALL},
         **adjustments.prepare(inventory, weights),
+        **novelty.prepare(inventory, weights),
         "query": np.ascontiguousarray(weights["query"][:, kept]),
         "query_bias": weights["query_bias"][kept],
         "mix": weights.get("mix", np.ones((1, width), np.float32)),
@@ -89,35 +90,50 @@ class Contextual:
         synsets = self._inventory.synsets[found.senses]
         matches = np.zeros(len(synsets), np.float32)
         classes = np.zeros((len(found.firsts), CLASS_COLUMNS), np.float32)
+        novelties = np.zeros(len(found.firsts), np.float32)
+        has_novelty = novelty.matters(self._inventory, self._tables)
 
-        def match(words: slice, queries: Array) -> None:
+        def match(words: slice, pooled: Array) -> None:
+            queries = self._queries(pooled)
             classes[words] = queries[:, -CLASS_COLUMNS:]
             offsets = found.offsets[words.start : words.stop + 1]
             _match(matches, queries, offsets, synsets, self.synset_vectors)
             vectors = queries[:, :-CLASS_COLUMNS]
             adjustments.add(matches, vectors, offsets, found.senses, self._tables)
+            if has_novelty:
+                slope, bias = np.split(self._tables["novelty"], [-1])
+                novelties[words] = (pooled[:-1] * slope).sum(axis=1) + bias
 
         self._read(found, match)
+        if has_novelty:
+            novelty.take_out(classes[:, ABSTAIN], found, self._tables, novelties.take)
         scores = matches + priors.without_context(found, self._inventory, self._tables, classes)
         is_phrase = found.lasts > found.firsts
         return Scores(scores, np.where(is_phrase, classes[:, -1], classes[:, ABSTAIN]))
 
     def word_vectors(self, found: Candidates) -> Array:
         """Return what each word means in its context, in the space of `synset_vectors`."""
-        vectors = np.zeros((len(found.firsts), self.synset_vectors.shape[1]), np.float32)
-        self._read(
-            found, lambda words, queries: np.copyto(vectors[words], queries[:, :-CLASS_COLUMNS])
-        )
-        return vectors
+        width = self.synset_vectors.shape[1]
+        return self._gathered(found, width, lambda pooled: self._queries(pooled)[:, :width])
+
+    def word_states(self, found: Candidates) -> Array:
+        """Return the encoder's state of each word, before the head maps it."""
+        return self._gathered(found, self._tables["mix"].shape[1], lambda pooled: pooled[:-1])
+
+    def _gathered(self, found: Candidates, width: int, pick: Callable[[Array], Array]) -> Array:
+        rows = np.zeros((len(found.firsts), width), np.float32)
+        self._read(found, lambda words, pooled: np.copyto(rows[words], pick(pooled)))
+        return rows
+
+    def _queries(self, pooled: Array) -> Array:
+        return _project(pooled, self._tables["query"], self._tables["query_bias"])
 
     def _read(self, found: Candidates, take: Callable[[slice, Array], None]) -> None:
-        """Call `take` with each window's words and their queries."""
-        tables = self._tables
+        """Call `take` with each window's words and what `_pool` makes of them."""
 
         def read(window: Window) -> None:
             states = self.encoder.states(window.pieces, window.casings)
-            pooled = _pool(states, tables["mix"], window.starts, window.ends)
-            take(window.words, _project(pooled, tables["query"], tables["query_bias"]))
+            take(window.words, _pool(states, self._tables["mix"], window.starts, window.ends))
 
         cut = list(windows(found, self.encoder.pieces, self.reading.window))
         with ThreadPoolExecutor(self._threads) as pool:

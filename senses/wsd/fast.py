@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from senses.runtime.arrays import Array, kernel, unit
-from senses.wsd import priors, word_classes
+from senses.wsd import novelty, priors, word_classes
 from senses.wsd.candidates import Candidates, WordColumns
 from senses.wsd.choices import Choices, Scores, choose
 from senses.wsd.inventory import FormIndex, Inventory
@@ -66,6 +66,7 @@ def prepare(
     words = unit(words) * rarity[:, None]
     return {
         **{name: weights[name] for name in _KEPT},
+        **novelty.prepare(inventory, weights),
         "tags": word_classes.entry_tags(inventory, index),
         "priors": sense_priors,
         "sense_vectors": senses,
@@ -86,15 +87,21 @@ class Fast:
         _first_gets_best(scores.candidates, self._inventory.ranks[found.senses], found.offsets)
         return choose(found, scores.scaled(self._tables["sharpness"][1]))
 
+    def rows(self, found: Candidates) -> Array:
+        """Return the rows of the table `classes` that each word adds up."""
+        return word_classes.feature_rows(found, self._tables["tags"])
+
     def scores(self, found: Candidates, *, context: bool = True) -> Scores:
-        tables = self._tables
-        rows = word_classes.feature_rows(found, tables["tags"])
+        tables, rows = self._tables, self.rows(found)
         classes = word_classes.class_scores(rows, tables["classes"])
         scores = priors.without_context(found, self._inventory, tables, classes)
+        none = classes[:, word_classes.ABSTAIN].copy()
+        if novelty.matters(self._inventory, tables):
+            novelty.take_out(none, found, tables, lambda w: tables["novelty"][rows[w]].sum(axis=1))
         if context:
             vectors = _Vectors(*(tables[name] for name in _Vectors._fields))
             _add_context(scores, found.columns(), rows, vectors)
-        return Scores(scores, classes[:, word_classes.ABSTAIN].copy())
+        return Scores(scores, none)
 
 
 class _Vectors(NamedTuple):
