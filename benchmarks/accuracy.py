@@ -1,7 +1,7 @@
 """The figures of docs/accuracy.md."""
 
 from benchmarks.measuring import SHARED, report
-from benchmarks.misreadings import misreadings
+from benchmarks.misreadings import brands, misreadings
 
 SETS = "mc28.txt rg65.txt wordsim353.csv men.txt men-test.txt simlex999.txt mturk771.csv mturk287.txt rare-words.txt scws.txt"
 
@@ -25,6 +25,7 @@ def both(bench):
         # Tuning reads the first document and every other one after it.
         for label, part in [("unseen half", slice(1, None, 2)), ("all", slice(None))]:
             report(f"`{method}` on web text, {label}", misreadings(store, method, part))
+        report(f"`{method}`, marked words that get a sense", brands(store, method))
     for score in store.evaluate_similarity(
         [SHARED / "similarity" / name for name in SETS.split()], measures=["hybrid", "strict"]
     ):

@@ -1,6 +1,8 @@
-"""Misreadings of web text, against the parts of speech of the English Web Treebank."""
+"""Misreadings of web text: against the English Web Treebank's parts of speech, and of brands."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
 
 from benchmarks.measuring import SHARED
 from senses.tuning import treebank
@@ -46,3 +48,14 @@ def misreadings(store, method, part=slice(None), **options):
     }
     shares |= {"misread": sum(shares.values()), "missed": 100 * counts["missed"] / counts["known"]}
     return {kind: round(share, 2) for kind, share in shares.items()}
+
+
+def brands(store, method, **options):
+    """Say how many of the marked names, and of the marked nouns, get a sense."""
+    lines = Path(__file__).with_name("brands.tsv").read_text("utf-8").splitlines()
+    kinds, marked = zip(*(line.split("\t") for line in lines if line[0] != "#"), strict=True)
+    tagged = store.tag_many([re.sub(r"[][]", "", text) for text in marked], method, **options)
+    got = defaultdict(list)
+    for kind, text, rows in zip(kinds, marked, tagged, strict=True):
+        got[kind] += [w in {row.word for row in rows} for w in re.findall(r"\[(\w+)]", text)]
+    return ", ".join(f"{kind} {sum(words)} of {len(words)}" for kind, words in got.items())

@@ -308,7 +308,8 @@ def test_the_commands(job, tiny_url):
 
 
 def test_tuning_learns_corrected_words_and_leaves_the_others(tiny, tmp_path):
-    texts = [f"The dog ran to the bank by the {thing}." for thing in ("river", "shore", "mice")]
+    things = "river", "shore", "mice", "lake", "water", "stream"
+    texts = [f"The dog ran to the bank by the {thing}." for thing in things]
     unseen = "A cat ran to the bank by the river, and chased a mouse."
     tiny.annotate([Document(text, text) for text in texts], job="job")
     with pytest.raises(InputError, match="no corrections"):

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from senses import Document, InputError, NotFoundError, Store
+from senses.tagging.annotator import Annotator, Recipe
+from senses.tagging.derived import DerivedTables
 from senses.wordnet.forms import forms_of_new
 from tests.support import cli, cli_json, contents, rows, value
 
@@ -108,6 +110,20 @@ def test_context_chooses_between_a_new_sense_and_wordnets(tiny, tmp_path):
     tiny.correct("j", "a", texts[0].index("terrier"), "terrier.n.02")
     tiny.tune(tmp_path / "tuned", job="j")
     assert chosen(weights=tmp_path / "tuned") == ["terrier.n.02", "terrier.n.01"]
+
+
+@pytest.mark.parametrize("method", ["contextual", "accurate", "fast"])
+def test_an_own_sense_isnt_passed_over_for_being_a_product(tiny, tiny_url, method):
+    def abstentions():
+        annotator = Annotator(DerivedTables(tiny_url), Recipe(method))
+        found = annotator.find(["I can't get Terrier to open on my computer."])
+        scorer = annotator.fast() if method == "fast" else annotator.contextual()
+        return scorer.scores(found).abstentions
+
+    before = abstentions()
+    tiny.add_lexicon([row("Terrier", "a program that searches files", "tool.n.01")], "mine")
+    terrier, *others = before - abstentions()
+    assert terrier > 0.1 and not any(others)
 
 
 def test_a_word_with_symbols_is_not_taken_for_another(tiny, caplog):

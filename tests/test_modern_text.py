@@ -131,6 +131,19 @@ def test_a_name_gets_no_common_nouns_sense(store, method):
 
 
 @pytest.mark.parametrize("method", METHODS)
+def test_a_product_gets_no_common_nouns_sense(store, method):
+    assert not {"Office", "mac"} & set(words(store, "I installed Office on my mac today.", method))
+    plain = "She wore a mac and boots to the office, as it was raining."
+    assert {"office", "mac"} <= set(words(store, plain, method))
+
+
+@pytest.mark.parametrize("method", ["accurate", "contextual"])
+def test_a_product_is_known_by_its_context(store, method):
+    assert "Pocket" not in words(store, "I uninstalled Pocket after it crashed twice.", method)
+    assert "pocket" in words(store, "I lost the key after my pocket tore.", method)
+
+
+@pytest.mark.parametrize("method", METHODS)
 def test_a_fables_animals_are_animals(store, method):
     text = "One day the Wolf met the Rabbit in the forest, and the Old Crow watched them."
     animals = {row.synset for row in store.descendants("animal.n.01")}
@@ -153,7 +166,7 @@ def test_a_word_with_a_capital_is_never_a_slur(store, method):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_lone_word_in_lower_case_is_no_name(store, method):
-    lone = ["guitar", "spoon", "bridge", "apple", "mice"]
+    lone = ["guitar", "spoon", "bridge", "apple", "mice", "office", "windows", "subway"]
     assert [row.word for rows in store.tag_many(lone, method) for row in rows] == lone
 
 

@@ -66,7 +66,7 @@ def test_what_is_no_text_is_refused(tiny):
 
 
 def test_tokens_get_the_rows_of_their_text(tiny):
-    tokens = ["The", "cat", "'s", "computer", "mouse", "", "(", "big-dog", ")", "ran", "."]
+    tokens = ["The", "cat", "'s", "computer", "mouse", "", "(", "big-dog", ")", "he", "ran", "."]
     lemmas = [row and row.lemma for row in tiny.tag_tokens(tokens)]
     assert lemmas == [
         None,
@@ -76,6 +76,7 @@ def test_tokens_get_the_rows_of_their_text(tiny):
         None,
         None,
         "dog",
+        None,
         None,
         "run",
         None,

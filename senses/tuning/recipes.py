@@ -16,11 +16,13 @@ from senses.runtime.arrays import Array
 from senses.runtime.progress import Progress
 from senses.tagging.annotator import TUNED_METHODS, Annotator, Recipe
 from senses.tagging.derived import DerivedTables
-from senses.tuning import calibration, fast, names, semcor, teaching, treebank, untagged, variation
+from senses.tuning import fast, semcor, teaching, treebank, untagged, variation
+from senses.tuning.calibration import UNCALIBRATED
 from senses.tuning.contextual import ContextualNetwork, Design
 from senses.tuning.curriculum import Curriculum
 from senses.tuning.descent import descend
 from senses.tuning.examples import SENSE, Examples, line_up
+from senses.tuning.finishing import finished
 from senses.wsd.contextual import Reading
 from senses.wsd.weights import Weights
 
@@ -115,18 +117,13 @@ def tune(derived: DerivedTables, plan: Plan, progress: Progress) -> Weights:
         state=state,
         progress=progress,
     )
-    arrays = network.arrays()
+    weights = Weights.of(
+        network.arrays() | ({} if start else UNCALIBRATED[plan.method]), **settings
+    )
     if not start:
-        progress("Calibrating", 0, None)
-        trial = Weights.of(arrays | calibration.UNCALIBRATED[plan.method], **settings)
-        annotator = Annotator(derived, Recipe(plan.method, own_weights=trial), workers.cores())
-        examples = line_up(held_out, inventory, index, counted=True, nested=nested)
-        arrays |= calibration.calibrated(annotator, examples, arrays)
-        progress("Learning names", 0, None)
-        trial = Weights.of(arrays, **settings)
-        arrays |= names.refitted(derived, trial, material.treebank, plan.semcor)
+        weights = finished(derived, weights, held_out, material.treebank, plan.semcor, progress)
     state.unlink()
-    return Weights.of(arrays, **settings)
+    return weights
 
 
 def _state_file(derived: DerivedTables, plan: Plan, material: _Material) -> Path:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from senses.corpus.files import Files
 from senses.corpus.markup import plain_text
 from senses.errors import InputError
 from senses.runtime.arrays import Array
+from senses.tuning.variation import FRAGMENT_LENGTHS
 from senses.wordnet import sources
 from senses.wsd.candidates import find_candidates
 from senses.wsd.inventory import FormIndex
@@ -44,6 +46,13 @@ def everyday(words: float, random: np.random.Generator) -> list[str]:
     """Pick about so many words of everyday text, in passages."""
     offered = list(_cut(_everyday()))
     return _first(offered, random.permutation(len(offered)), words)
+
+
+def shreds(text: str, random: np.random.Generator) -> list[str]:
+    """Cut a passage into runs as short as a query or a title."""
+    words = text.split()
+    cuts = np.cumsum([0, *random.choice(FRAGMENT_LENGTHS, len(words))]).tolist()
+    return [" ".join(words[start:end]) for start, end in pairwise(cuts) if start < len(words)]
 
 
 def _texts(paths: Sequence[Path]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from senses.corpus.tagged import Mark, TaggedText
 from senses.wsd.inventory import CLASSES, Inventory
 from senses.wsd.tokens import LOWER
 
-_FRAGMENT_EVERY, _FRAGMENT_LENGTHS = 14, (1, 1, 1, 2, 2, 3, 4, 6, 8, 12)
+_FRAGMENT_EVERY, FRAGMENT_LENGTHS = 14, (1, 1, 1, 2, 2, 3, 4, 6, 8, 12)
 _ANIMAL, _PERSON = "%1:05:", "%1:18:"  # in the sense keys of animals and of people
 _DETERMINERS = ("the ", "The ", "a ", "old ", "little ", "his ", "my ")
 _EPITHETS = ("", "", "", "", "Little ", "Old ", "Wise ", "Grey ", "Town ", "Field ", "Great ")
@@ -89,7 +89,7 @@ def fragments(texts: Sequence[TaggedText], random: np.random.Generator) -> Itera
         if text.name.startswith("brownv"):  # only its verbs are tagged
             continue
         for first in range(0, len(text.marks), _FRAGMENT_EVERY):
-            marks = text.marks[first : first + random.choice(_FRAGMENT_LENGTHS)]
+            marks = text.marks[first : first + random.choice(FRAGMENT_LENGTHS)]
             shift = marks[0].start
             moved: list[Mark] = [
                 mark._replace(start=mark.start - shift, end=mark.end - shift) for mark in marks
