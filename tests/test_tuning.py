@@ -12,7 +12,7 @@ from senses.encoders import checkpoints
 from senses.encoders.checkpoints import Checkpoint
 from senses.tagging.annotator import Annotator, Recipe
 from senses.tagging.derived import DerivedTables
-from senses.tuning import contextual, descent, fast, recipes, semcor, variation
+from senses.tuning import contextual, descent, fast, recipes, semcor, treebank, variation
 from senses.tuning.examples import NO_SENSE, line_up
 from senses.tuning.int8 import Int8Linear, Int8Matrix
 from senses.tuning.phrases import loose_phrases
@@ -177,6 +177,13 @@ def test_what_ships_is_small_and_can_be_rebuilt(store, server):
     derived = DerivedTables(server.url())
     rebuilt = loose_phrases(semcor.read_semcor(), derived.inventory, derived.index)
     assert rebuilt == weights.word_list("loose_phrases")
+
+
+@pytest.mark.parametrize("content", ["Mouse ran.\n", "1\tMouse\t_\tPROPN\n\n", ""])
+def test_a_treebank_that_teaches_nothing_is_refused(tmp_path, content):
+    (file := tmp_path / "web.conllu").write_text(content)
+    with pytest.raises(InputError, match=r"web\.conllu"):
+        treebank.read_alternate(file)
 
 
 def test_an_encoder_of_another_architecture_is_refused(tmp_path):

@@ -14,10 +14,8 @@ from senses.corpus.tagged import Mark, TaggedText
 _FILE = Path(__file__).with_suffix(".toml")
 _NAMES, _NOUNS = 6, 3  # tried in each sentence
 _LOWERED = 0.4  # the share of the names that are typed without a capital
-_PLAIN, _ALONE = (
-    30,
-    5,
-)  # ordinary uses of each word: in a text, at most; and by itself, as in a query
+_PLAIN = 30  # texts, at most, that use one of the names as a common word
+_ALONE = 5  # times that each such word also stands by itself, as in a query
 
 
 def _kinds() -> list[dict[str, Any]]:

@@ -112,11 +112,8 @@ def _lessons(
     share: float,
 ) -> list[_Lesson]:
     """Return everyday text as the method labels it with its whole prior, and then the marked texts."""
-    inventory, index, random = (
-        annotator.inventory,
-        annotator.derived.index,
-        np.random.default_rng(0),
-    )
+    inventory, index = annotator.inventory, annotator.derived.index
+    random = np.random.default_rng(0)
 
     def lesson(weight: float, examples: Examples, scores: Scores) -> _Lesson:
         found, words = examples.found, np.flatnonzero(examples.labels != UNKNOWN)

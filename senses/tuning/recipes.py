@@ -117,9 +117,8 @@ def tune(derived: DerivedTables, plan: Plan, progress: Progress) -> Weights:
         state=state,
         progress=progress,
     )
-    weights = Weights.of(
-        network.arrays() | ({} if start else UNCALIBRATED[plan.method]), **settings
-    )
+    plain = {} if start else UNCALIBRATED[plan.method]
+    weights = Weights.of(network.arrays() | plain, **settings)
     if not start:
         weights = finished(derived, weights, held_out, material.treebank, plan.semcor, progress)
     state.unlink()
